@@ -1,0 +1,200 @@
+// Kernels whose threads cooperate, written once for GPUs and the CPU. For .hip files.
+//
+// A body takes a Block and is a sequence of phases:
+//
+//   float* tile = block.shared<float>(n);
+//   block.strided(n, [&](int i) { tile[i] = in[block.index() * n + i]; });
+//   block.sync();
+//   const float total = block.sum([&](int thread) { return tile[thread]; });
+//   block.once([&] { out[block.index()] = total; });
+//
+// On a GPU every thread runs the body; on the CPU it runs once and each phase is a loop. So code outside
+// the phases must be the same for all threads and write no memory, a phase holds no barrier, and what a
+// thread keeps between phases lives in a PerThread.
+#pragma once
+
+#include "portable/launch.hpp"
+
+#ifndef GT_GPU
+#include "portable/buffer.hpp"
+
+#include <cstdlib>
+#endif
+
+namespace gputune {
+
+struct Shape {
+  Index blocks;
+  int threads;
+  std::size_t shared_bytes = 0; // the sum of shared_size() over the body's arrays
+};
+
+template <class T>
+GT_INLINE constexpr std::size_t shared_size(std::size_t count) {
+  return (count * sizeof(T) + 15) / 16 * 16;
+}
+
+// One uninitialised T per thread: registers on a GPU, an array on the CPU.
+template <class T, int MaxThreads = 256>
+struct PerThread {
+#ifdef GT_GPU
+  T value;
+  GT_DEVICE_INLINE T& operator[](int) { return value; }
+#else
+  T values[MaxThreads];
+  T& operator[](int thread) { return values[thread]; }
+#endif
+};
+
+#ifdef GT_GPU
+// The value held by the lane `distance` places up in this wave.
+template <class T>
+GT_DEVICE_INLINE T shuffle_down(T value, int distance) {
+  int words[(sizeof(T) + 3) / 4] = {};
+  memcpy(words, &value, sizeof(T));
+  GT_UNROLL
+  for (int& word : words) {
+#ifdef GT_BACKEND_ROCM
+    word = __shfl_down(word, distance);
+#else
+    word = __shfl_down_sync(0xFFFFFFFF, word, distance);
+#endif
+  }
+  memcpy(&value, words, sizeof(T));
+  return value;
+}
+#endif
+
+class Block {
+public:
+#ifdef GT_GPU
+  GT_DEVICE_INLINE explicit Block(char* shared) : shared_(shared) {}
+  GT_DEVICE_INLINE Index index() const { return blockIdx.x; }
+  GT_DEVICE_INLINE int size() const { return blockDim.x; }
+  GT_DEVICE_INLINE void sync() const { __syncthreads(); }
+#else
+  Block(Index index, const Shape& shape, char* shared)
+      : shared_(shared), shared_end_(shared + shape.shared_bytes), index_(index), size_(shape.threads) {}
+  Index index() const { return index_; }
+  int size() const { return size_; }
+  void sync() const {}
+#endif
+
+  // The next `count` elements of shared memory, aligned to 16 bytes.
+  template <class T>
+  GT_DEVICE_INLINE T* shared(std::size_t count) {
+    T* array = reinterpret_cast<T*>(shared_);
+    shared_ += shared_size<T>(count);
+#ifndef GT_GPU
+    if (shared_ > shared_end_) std::abort(); // Shape::shared_bytes is too small
+#endif
+    return array;
+  }
+
+  // phase(thread) on every thread. No barrier follows.
+  template <class Phase>
+  GT_DEVICE_INLINE void threads(Phase&& phase) const {
+#ifdef GT_GPU
+    phase(int(threadIdx.x));
+#else
+    int thread = 0; // a block is never empty, and GCC's warnings about PerThread need to see that
+    do phase(thread);
+    while (++thread < size_);
+#endif
+  }
+
+  // phase(i) for i in [0, count), on thread i % size(). No barrier follows.
+  template <class Phase>
+  GT_DEVICE_INLINE void strided(int count, Phase&& phase) const {
+#ifdef GT_GPU
+    for (int i = threadIdx.x; i < count; i += blockDim.x) phase(i);
+#else
+    for (int i = 0; i < count; ++i) phase(i);
+#endif
+  }
+
+  // phase() on thread 0. No barrier follows.
+  template <class Phase>
+  GT_DEVICE_INLINE void once(Phase&& phase) const {
+    strided(1, [&](int) { phase(); });
+  }
+
+  // Combines term(thread) over the block in a fixed order and gives every thread the result. It is also a
+  // barrier. The terms may be any small trivial struct.
+  template <class Term, class Combine>
+  GT_DEVICE_INLINE auto reduce(Term&& term, Combine&& combine) const {
+#ifdef GT_GPU
+    auto value = term(int(threadIdx.x));
+    using T = decltype(value);
+    constexpr int most_waves = 32;
+    __shared__ T partial[most_waves];
+    const int thread = threadIdx.x, lane = thread % warpSize;
+    for (int distance = warpSize / 2; distance > 0; distance /= 2) {
+      const T other = shuffle_down(value, distance);
+      if (thread + distance < size()) value = combine(value, other);
+    }
+    if (lane == 0) partial[thread / warpSize] = value;
+    sync();
+    value = partial[0];
+    for (int wave = 1; wave * warpSize < size(); ++wave) value = combine(value, partial[wave]);
+    sync();
+#else
+    auto value = term(0);
+    for (int thread = 1; thread < size_; ++thread) value = combine(value, term(thread));
+#endif
+    return value;
+  }
+
+  template <class Term>
+  GT_DEVICE_INLINE auto sum(Term&& term) const {
+    return reduce(term, [](const auto& a, const auto& b) { return a + b; });
+  }
+
+private:
+  char* shared_;
+#ifndef GT_GPU
+  char* shared_end_;
+  Index index_;
+  int size_;
+#endif
+};
+
+#ifdef GT_GPU
+namespace detail {
+template <int MaxThreads, int MinBlocks, class Body>
+__global__ void GT_LAUNCH_BOUNDS(MaxThreads, MinBlocks) block_kernel(GT_KERNEL_ARGUMENT Body body) {
+  extern __shared__ double2 block_memory[];
+  Block block(reinterpret_cast<char*>(block_memory));
+  body(block);
+}
+} // namespace detail
+#endif
+
+// Calls body(block) for every block of the shape. The launch bounds are those of launch().
+template <int MaxThreads = 256, int MinBlocks = 0, class Body>
+void launch_blocks(const Stream& stream, const Shape& shape, const Body& body) {
+  detail::check_shape(shape.threads, MaxThreads, shape.shared_bytes);
+  if (shape.blocks <= 0) return;
+#ifdef GT_GPU
+  const auto kernel = detail::block_kernel<MaxThreads, MinBlocks, Body>;
+#ifdef GT_BACKEND_CUDA
+  // CUDA grants more than 48 KiB, reductions included, only on request.
+  if (shape.shared_bytes > 32768)
+    GT_CALL(FuncSetAttribute, kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(shape.shared_bytes));
+#endif
+  kernel<<<detail::grid_size(shape.blocks), shape.threads, shape.shared_bytes, native(stream)>>>(body);
+  check_call(GT_API(GetLastError)(), "a kernel launch");
+#else
+#pragma omp parallel num_threads(stream.cpu_threads()) if (shape.blocks > 1)
+  {
+    const Buffer<char> shared(shape.shared_bytes);
+#pragma omp for schedule(guided) nowait
+    for (Index index = 0; index < shape.blocks; ++index) {
+      Block block(index, shape, shared.data());
+      body(block);
+    }
+  }
+#endif
+}
+
+} // namespace gputune

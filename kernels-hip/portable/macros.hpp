@@ -1,0 +1,44 @@
+// Annotations that mean the same in HIP, CUDA and plain C++.
+#pragma once
+
+// GT_GPU marks a .hip file in a GPU build. GT_BACKEND_CPU, _CUDA or _ROCM is defined in every file.
+#if defined(__HIP__)
+#include <hip/hip_runtime.h>
+#define GT_GPU
+#elif defined(__CUDACC__)
+#define GT_GPU
+#endif
+
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define GT_DEVICE_PASS
+#endif
+
+#ifdef GT_GPU
+#define GT_HOST_DEVICE __host__ __device__
+#define GT_DEVICE __device__
+#else
+#define GT_HOST_DEVICE
+#define GT_DEVICE
+#endif
+
+#define GT_FORCE_INLINE inline __attribute__((always_inline))
+// Shared arithmetic: callable from kernels and from host code.
+#define GT_INLINE GT_HOST_DEVICE GT_FORCE_INLINE
+// Kernel bodies, and whatever uses Block or atomics.
+#define GT_DEVICE_INLINE GT_DEVICE GT_FORCE_INLINE
+#define GT_LAMBDA [=] GT_DEVICE
+
+#if defined(GT_DEVICE_PASS) || defined(__clang__)
+#define GT_UNROLL _Pragma("unroll")
+#elif defined(GT_GPU)
+#define GT_UNROLL
+#else
+#define GT_UNROLL _Pragma("GCC unroll 32")
+#endif
+
+// Promises that the iterations of the next loop are independent.
+#if defined(_OPENMP) && !defined(GT_GPU)
+#define GT_SIMD _Pragma("omp simd")
+#else
+#define GT_SIMD
+#endif

@@ -1,0 +1,1 @@
+gputune_family(transfer transfer.hip)
