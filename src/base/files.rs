@@ -1,0 +1,79 @@
+//! Reading users' files within a limit, and writing ours whole or not at all.
+
+use std::fs::{self, File, Permissions};
+use std::io::{Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::{Error, FORMAT, Result};
+
+pub const MIB: u64 = 1 << 20;
+
+/// Reads UTF-8 text without its byte-order mark, refusing more than `limit` bytes.
+pub fn read_text(path: &Path, limit: u64) -> Result<String> {
+    let mut text = String::new();
+    let size = File::open(path)
+        .and_then(|file| file.take(limit + 1).read_to_string(&mut text))
+        .map_err(|error| Error::io("read", path, &error))?;
+    if size as u64 > limit {
+        return Err(Error::new(format!("{} is larger than the limit of {} MiB", path.display(), limit / MIB))
+            .fix("check that this is the file you meant"));
+    }
+    Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
+}
+
+/// Parses one of our JSON documents; `what` names it in errors, as in "a plan".
+pub fn parse_document<T: DeserializeOwned>(text: &str, path: &Path, what: &str) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Header {
+        format: u32,
+    }
+    let invalid = |error| {
+        Error::new(format!("{} is not {what}: {error}", path.display()))
+            .fix("check the path, or have gputune write the file again")
+    };
+    let header: Header = serde_json::from_str(text).map_err(invalid)?;
+    check_format(header.format).map_err(|error| error.at(path.display()))?;
+    serde_json::from_str(text).map_err(invalid)
+}
+
+pub fn check_format(format: u32) -> Result<()> {
+    if format == FORMAT {
+        return Ok(());
+    }
+    Err(Error::new(format!("it has format {format}, and this gputune reads format {FORMAT}"))
+        .fix("install a newer gputune, or correct the `format` line"))
+}
+
+pub fn to_json(document: &impl Serialize) -> Result<String> {
+    serde_json::to_string_pretty(document)
+        .map(|text| text + "\n")
+        .map_err(|error| Error::new(format!("cannot write JSON: {error}")))
+}
+
+pub fn create_folder(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).map_err(|error| Error::io("create the folder", path, &error))
+}
+
+/// Replaces a file in one step. An existing file keeps its mode, and a link keeps pointing to it.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let write = || {
+        // 0o666 leaves the mode to the umask, so that a project group can read what we write.
+        let mut file = tempfile::Builder::new()
+            .prefix(".gputune-")
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(folder)?;
+        if let Ok(old) = fs::metadata(&target) {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.write_all(bytes)?;
+        file.as_file().sync_data()?;
+        file.persist(&target).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(|error| Error::io("write", path, &error))
+}

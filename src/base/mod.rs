@@ -1,0 +1,21 @@
+//! What every stage needs and none owns. Nothing here knows about GPUs, profiles or plans.
+
+pub mod console;
+mod error;
+pub mod files;
+mod finding;
+pub mod folders;
+pub mod glob;
+pub mod lock;
+pub mod quote;
+pub mod suggest;
+pub mod templates;
+mod version;
+pub mod yaml;
+
+pub use error::{Error, Result};
+pub use finding::{Finding, Level};
+pub use version::{Version, VersionRange};
+
+/// The version of every document that gputune writes or reads.
+pub const FORMAT: u32 = 1;

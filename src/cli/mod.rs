@@ -1,0 +1,34 @@
+//! The command line: one file per command, holding its flags and no logic.
+
+pub mod common;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::base::{Result, console};
+
+/// Build and run GPU science codes with settings that rest on evidence.
+#[derive(Parser)]
+#[command(name = "gputune", version, max_term_width = 110)]
+#[command(after_help = "Example:\n  gputune configure ~/qmcpack --build-dir build")]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+impl Command {
+    fn run(self) -> Result<ExitCode> {
+        match self {}
+    }
+}
+
+pub fn main() -> ExitCode {
+    Cli::parse().command.run().unwrap_or_else(|error| {
+        console::error(&error);
+        ExitCode::from(error.exit_status())
+    })
+}

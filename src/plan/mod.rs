@@ -1,0 +1,124 @@
+//! The plan: everything that was decided, and why. Every output file is a view of it.
+
+mod setting;
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::{Error, Finding, Result, Version, files};
+use crate::machine::{Backend, Compiler, Toolkit};
+use crate::profile::{BuildSystem, Kind, Launch, Leftover, Phase};
+pub use setting::{Action, Overridden, Setting};
+
+pub const DEFAULT_FOLDER: &str = ".gputune";
+pub const FILE: &str = "plan.json";
+/// The application profile that stands for the bundled kernels.
+pub const BUNDLED_KERNELS: &str = "kernels";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Plan {
+    pub format: u32,
+    /// The toolkit is not here: versions are assumed, there are no toolkit paths, and nothing may be built or run.
+    pub preview: bool,
+    pub backend: Backend,
+    pub arch: Vec<String>,
+    /// Where the backend and architectures came from, in words.
+    pub target_origin: String,
+    /// The GPU model, as in `MI250X`.
+    pub gpu: Option<String>,
+    /// The toolkit's version; in a preview, an assumed one.
+    pub toolkit_version: Option<Version>,
+    pub driver_version: Option<Version>,
+    pub toolkit: Option<Toolkit>,
+    pub compiler: Option<Compiler>,
+    /// The host compiler given to nvcc.
+    pub cuda_host_compiler: Option<Compiler>,
+    pub application: PlannedApplication,
+    pub site: Option<PlannedSite>,
+    /// The modules that were loaded when the plan was made.
+    pub loaded_modules: Vec<String>,
+    /// The profiles that applied, in the order they did.
+    pub profiles: Vec<String>,
+    pub settings: Vec<Setting>,
+    /// Settings that a rule leaves at their default on purpose.
+    pub left_alone: Vec<Setting>,
+    pub forbidden: Vec<Forbidden>,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PlannedApplication {
+    pub name: String,
+    pub title: String,
+    pub version: Option<Version>,
+    /// The folder that holds its top `CMakeLists.txt` or makefile.
+    pub source: Option<PathBuf>,
+    pub build: BuildSystem,
+    /// The generated header that shows what a build got, relative to the build folder.
+    pub header: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PlannedSite {
+    pub name: String,
+    pub title: String,
+    /// What the profiles say to load.
+    pub modules: Vec<String>,
+    pub launch: Launch,
+}
+
+/// A CMake cache entry that must not be left in a build folder.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Forbidden {
+    /// `*` stands for any text.
+    pub name: String,
+    pub when: Leftover,
+    pub reason: String,
+}
+
+impl Plan {
+    /// Reads the plan in a folder, or a plan file itself.
+    pub fn load(path: &Path) -> Result<Self> {
+        let file = if path.is_file() { path.to_owned() } else { path.join(FILE) };
+        if matches!(file.try_exists(), Ok(false)) {
+            return Err(Error::new(format!("there is no plan in {}", path.display()))
+                .fix("run `gputune configure`, or name the plan's folder with --plan or GPUTUNE_PLAN"));
+        }
+        let plan: Self = files::parse_document(&files::read_text(&file, 64 * files::MIB)?, &file, "a plan")?;
+        if plan.application.name.is_empty() {
+            return Err(Error::new(format!("{} is not a plan: it names no application", file.display()))
+                .fix("name a folder that `gputune configure` wrote"));
+        }
+        plan.settings.iter().try_for_each(Setting::check).map_err(|error| error.at(file.display()))?;
+        Ok(plan)
+    }
+
+    /// Fails for a preview; `action` completes "cannot ...".
+    pub fn refuse_preview(&self, action: &str) -> Result<()> {
+        if !self.preview {
+            return Ok(());
+        }
+        let toolkit = self.backend.title();
+        Err(Error::new(format!("cannot {action}: the plan is a preview, made without {toolkit} at hand"))
+            .fix(format!("run `gputune configure` again where {toolkit} is installed or loaded")))
+    }
+
+    pub fn setting(&self, name: &str) -> Option<&Setting> {
+        self.settings.iter().find(|setting| setting.name == name)
+    }
+
+    /// What is written out for one phase: build options, or environment variables.
+    pub fn variables(&self, phase: Phase) -> impl Iterator<Item = &Setting> {
+        self.settings.iter().filter(move |setting| setting.phase == phase && setting.kind == Kind::Variable)
+    }
+
+    /// Choices such as `host-register`, which the bundled kernels take as parameters.
+    pub fn choices(&self) -> impl Iterator<Item = (&str, &str)> {
+        let choices = self.settings.iter().filter(|setting| setting.kind == Kind::Choice);
+        choices.filter_map(|setting| Some((setting.name.as_str(), setting.value.as_deref()?)))
+    }
+}

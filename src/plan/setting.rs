@@ -1,0 +1,92 @@
+//! One decided value, with its history.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::ops::Not;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::{Error, Result, quote};
+use crate::profile::{Evidence, Kind, Phase, ValueType};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    #[default]
+    Set,
+    Unset,
+    /// Goes behind what the environment already holds. Only at run time.
+    Append,
+    /// Goes in front of it. A variable that is extended at both ends has two entries in the plan.
+    Prepend,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Setting {
+    pub name: String,
+    /// `None` if it is unset or left alone.
+    pub value: Option<String>,
+    pub phase: Phase,
+    pub action: Action,
+    pub kind: Kind,
+    #[serde(rename = "type")]
+    pub value_type: ValueType,
+    pub reason: String,
+    /// The profile and rule, or the flag, that decided it.
+    pub origin: String,
+    pub meaning: String,
+    pub default: Option<String>,
+    pub hazard: Option<String>,
+    pub source: Option<String>,
+    pub evidence: Option<Evidence>,
+    /// The setting that it follows.
+    pub follows: Option<String>,
+    /// The values that lost, earliest first.
+    pub overrode: Vec<Overridden>,
+    /// For each macro of the application's header that shows this setting, whether it must be defined.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub macros: BTreeMap<String, bool>,
+    #[serde(skip_serializing_if = "Not::not")]
+    pub fixed: bool,
+    #[serde(skip_serializing_if = "Not::not")]
+    pub toolchain: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Overridden {
+    pub value: Option<String>,
+    pub origin: String,
+}
+
+impl Setting {
+    /// What a run-time variable becomes, given what it is now; `None` removes it.
+    pub fn applied_to(&self, inherited: Option<&OsStr>) -> Option<OsString> {
+        let value = OsStr::new(self.value.as_deref()?);
+        let separator = self.value_type.separator().unwrap_or(" ");
+        let Some(inherited) = inherited.filter(|inherited| !inherited.is_empty()) else {
+            return Some(value.to_owned());
+        };
+        // Applying a plan twice, by a script and then by `run`, adds nothing twice.
+        let (has, ours) = (inherited.to_string_lossy(), value.to_string_lossy());
+        let parts = match self.action {
+            Action::Set | Action::Unset => vec![value],
+            Action::Prepend if format!("{has}{separator}").starts_with(&format!("{ours}{separator}")) => {
+                vec![inherited]
+            }
+            Action::Append if format!("{separator}{has}").ends_with(&format!("{separator}{ours}")) => vec![inherited],
+            Action::Prepend => vec![value, inherited],
+            Action::Append => vec![inherited, value],
+        };
+        Some(parts.join(OsStr::new(separator)))
+    }
+
+    /// Refuses a name or value that could not stay text in a script, as an edited plan might hold.
+    pub fn check(&self) -> Result<()> {
+        if self.kind == Kind::Variable && !quote::is_variable_name(&self.name) {
+            return Err(Error::new(format!("`{}` cannot be the name of a variable", self.name))
+                .fix("use letters, digits and `_`, and no digit first"));
+        }
+        quote::check_text(&format!("the value of {}", self.name), self.value.as_deref().unwrap_or_default())
+    }
+}

@@ -1,0 +1,95 @@
+//! When a rule applies or a setting exists.
+
+use std::fmt;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::List;
+use crate::base::VersionRange;
+use crate::machine::{Backend, CompilerFamily};
+
+/// Tests that must all hold. A list holds if any item does, and `*` in a name stands for any text.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Condition {
+    pub backend: Option<List<Backend>>,
+    /// Holds if any architecture of the plan matches.
+    pub arch: Option<List<String>>,
+    /// Whether the plan has more than one architecture.
+    pub several_archs: Option<bool>,
+    /// The GPU model, as in `MI250X`.
+    pub gpu: Option<List<String>>,
+    pub toolkit: Option<VersionRange>,
+    pub driver: Option<VersionRange>,
+    pub compiler: Option<List<CompilerFamily>>,
+    pub compiler_version: Option<VersionRange>,
+    /// Whether the C++ compiler has LLVM's OpenMP offload runtime.
+    pub offload: Option<bool>,
+    /// The application's name, a range of its versions, or `NAME@RANGE`.
+    #[schemars(with = "Option<String>")]
+    pub app: Option<AppTest>,
+    pub build: Option<super::BuildSystem>,
+    /// Files in the application's source tree.
+    pub files: Option<List<super::FileTest>>,
+    /// The site, or a profile that it extends.
+    pub site: Option<List<String>>,
+    /// Whether an MPI is at hand.
+    pub mpi: Option<bool>,
+    /// Whether the C++ compiler is Cray's `CC` or an MPI wrapper.
+    pub wrapper: Option<List<crate::machine::Wrapper>>,
+    /// The values that other settings end up with.
+    pub setting: Option<IndexMap<String, String>>,
+    /// Variables of the environment that `configure` runs in, among those that `detect` records.
+    pub variable: Option<IndexMap<String, String>>,
+    /// Holds if none of these conditions does.
+    pub not: Option<List<Condition>>,
+}
+
+impl Condition {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// This condition and those nested in it.
+    pub fn walk(&self) -> Vec<&Self> {
+        let nested = self.not.iter().flat_map(|list| list.iter()).flat_map(Self::walk);
+        std::iter::once(self).chain(nested).collect()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct AppTest {
+    pub name: Option<String>,
+    pub versions: Option<VersionRange>,
+}
+
+impl TryFrom<String> for AppTest {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let (name, versions) = match text.split_once('@') {
+            Some((name, versions)) => (Some(name), Some(versions)),
+            None if text.starts_with(char::is_alphabetic) => (Some(text.as_str()), None),
+            None => (None, Some(text.as_str())),
+        };
+        Ok(Self { name: name.map(str::to_owned), versions: versions.map(str::parse).transpose()? })
+    }
+}
+
+impl fmt::Display for AppTest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = [self.name.clone(), self.versions.as_ref().map(VersionRange::to_string)];
+        f.write_str(&parts.into_iter().flatten().collect::<Vec<_>>().join("@"))
+    }
+}
+
+impl From<AppTest> for String {
+    fn from(test: AppTest) -> Self {
+        test.to_string()
+    }
+}

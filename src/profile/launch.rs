@@ -1,0 +1,29 @@
+//! How a site starts jobs.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Launch {
+    pub scheduler: Option<Scheduler>,
+    /// The program that starts ranks: `srun`, `flux`, `mpiexec`, `lrun` or `jsrun`.
+    pub launcher: Option<String>,
+    /// Logical GPUs, and so ranks, on a node.
+    pub gpus_per_node: Option<u32>,
+    /// The cores that a job can use for each GPU.
+    pub cores_per_gpu: Option<u32>,
+    /// The cores nearest each GPU, in device order, as in `49-55`.
+    pub gpu_cores: Option<Vec<String>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Scheduler {
+    Slurm,
+    Flux,
+    Pbs,
+    Lsf,
+}

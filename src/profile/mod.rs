@@ -1,0 +1,56 @@
+//! Profiles: all of gputune's knowledge, as data. This module reads and checks them; `resolve` applies them.
+
+mod application;
+mod condition;
+mod launch;
+mod list;
+mod rule;
+mod setting;
+mod site;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use application::{Application, BuildSystem, CompilerWish, FileTest, VersionSource};
+pub use condition::{AppTest, Condition};
+pub use launch::{Launch, Scheduler};
+pub use list::List;
+pub use rule::{Evidence, Leftover, Rule, Table, Values};
+pub use setting::{Declaration, Kind, Phase, ValueType, truth};
+pub use site::{Signal, Site};
+
+/// One YAML file.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Profile {
+    /// The version of this file format: 1.
+    pub format: u32,
+    /// What `--site`, `--app` and `extends` call it.
+    pub name: String,
+    /// Its name in running text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    /// Where its facts come from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// Profiles whose settings and rules come first.
+    #[serde(default, skip_serializing_if = "List::is_empty")]
+    pub extends: List<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub application: Option<Application>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub site: Option<Site>,
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub settings: IndexMap<String, Declaration>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<Rule>,
+}
+
+impl Profile {
+    pub fn title(&self) -> &str {
+        self.title.as_deref().unwrap_or(&self.name)
+    }
+}

@@ -1,0 +1,167 @@
+//! The one declaration of a setting, and the values it accepts.
+
+use std::fmt;
+use std::ops::Not;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::{Condition, List};
+use crate::base::{Error, Result, quote, suggest};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Phase {
+    /// A CMake or make variable.
+    Build,
+    /// An environment variable.
+    #[default]
+    Run,
+}
+
+impl fmt::Display for Phase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// Written to the build files or the environment under its own name.
+    #[default]
+    Variable,
+    /// Written nowhere: other settings follow it, and the bundled kernels take it as a parameter.
+    Choice,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum ValueType {
+    #[default]
+    #[serde(alias = "string")]
+    Text,
+    /// Written `true` or `false` for a choice, `ON` or `OFF` for a build option, `1` or `0` at run time.
+    #[serde(alias = "boolean")]
+    Bool,
+    /// A whole number from 0, without a unit.
+    #[serde(alias = "int")]
+    Integer,
+    Path,
+    /// A folder that `configure` creates.
+    Folder,
+    /// Items parted by semicolons.
+    List,
+    /// Paths parted by colons.
+    PathList,
+    /// Words parted by blanks.
+    Flags,
+}
+
+impl ValueType {
+    /// What parts the items of a value that has items.
+    pub fn separator(self) -> Option<&'static str> {
+        match self {
+            Self::List => Some(";"),
+            Self::PathList => Some(":"),
+            Self::Flags => Some(" "),
+            _ => None,
+        }
+    }
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Declaration {
+    pub phase: Phase,
+    /// What it does, in a sentence or two.
+    #[serde(default)]
+    pub meaning: String,
+    #[serde(default)]
+    pub kind: Kind,
+    #[serde(default, rename = "type")]
+    pub value_type: ValueType,
+    /// The only values, or list items, that it accepts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Vec<serde_json::Value>")]
+    pub values: Vec<String>,
+    /// What holds when nobody sets it, in words.
+    #[schemars(with = "Option<serde_json::Value>")]
+    pub default: Option<String>,
+    pub hazard: Option<String>,
+    pub source: Option<String>,
+    /// Where it means anything; any one condition will do. It is never written elsewhere.
+    #[serde(default, skip_serializing_if = "List::is_empty")]
+    pub exists: List<Condition>,
+    /// Its value for each value of another setting.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    #[schemars(with = "IndexMap<String, IndexMap<String, serde_json::Value>>")]
+    pub follows: IndexMap<String, IndexMap<String, String>>,
+    /// An environment variable, such as `CXXFLAGS`, whose words are merged in.
+    pub inherits: Option<String>,
+    /// Macros in the application's generated header, each defined exactly when the setting has that value or item.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub defines: IndexMap<String, String>,
+    /// It changes results, so no bundled rule chooses it.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub science: bool,
+    /// It cannot change in an existing build folder.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub fixed: bool,
+    /// It only tells the build where the toolchain is, so a project may leave it unread.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub toolchain: bool,
+}
+
+/// Reads `ON`, `true`, `yes`, `1` and their opposites, in any case.
+pub fn truth(text: &str) -> Option<bool> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "on" | "true" | "yes" | "y" | "1" => Some(true),
+        "off" | "false" | "no" | "n" | "0" => Some(false),
+        _ => None,
+    }
+}
+
+impl Declaration {
+    /// The value as its reader spells it, or why it is not one.
+    pub fn normalise(&self, name: &str, text: &str) -> Result<String> {
+        quote::check_text(&format!("the value of {name}"), text)?;
+        let refusal = |expected: &str| Error::new(format!("`{text}` is not a value of {name}")).fix(expected);
+        match self.value_type {
+            ValueType::Bool => {
+                let (yes, no) = match (self.kind, self.phase) {
+                    (Kind::Choice, _) => ("true", "false"),
+                    (_, Phase::Build) => ("ON", "OFF"),
+                    (_, Phase::Run) => ("1", "0"),
+                };
+                let on = truth(text).ok_or_else(|| refusal(&format!("write {yes} or {no}")))?;
+                Ok(if on { yes } else { no }.to_owned())
+            }
+            ValueType::Integer => match text.trim().parse::<u64>() {
+                Ok(number) => self.permitted(name, &number.to_string()),
+                Err(_) => Err(refusal("write a whole number without a unit, such as 0 or 1048576")),
+            },
+            ValueType::List => {
+                let items: Result<Vec<_>> = text.split(';').map(|item| self.permitted(name, item)).collect();
+                Ok(items?.join(";"))
+            }
+            ValueType::Path | ValueType::Folder if text.is_empty() => Err(refusal("give a path")),
+            _ => self.permitted(name, text),
+        }
+    }
+
+    fn permitted(&self, name: &str, text: &str) -> Result<String> {
+        if self.values.is_empty() {
+            return Ok(text.to_owned());
+        }
+        let listed = || self.values.iter().map(String::as_str);
+        listed()
+            .find(|value| *value == text)
+            .or_else(|| listed().find(|value| value.eq_ignore_ascii_case(text.trim())))
+            .map(str::to_owned)
+            .ok_or_else(|| suggest::unknown(&format!("value of {name}"), text, listed()))
+    }
+}

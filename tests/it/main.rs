@@ -1,0 +1,4 @@
+//! Tests that run the real binary. They form one program, since linking many would slow every run.
+
+mod command_line;
+mod support;
