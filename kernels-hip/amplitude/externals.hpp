@@ -1,0 +1,73 @@
+// External wavefunctions in the HELAS conventions (its IXXXXX, OXXXXX and VXXXXX).
+#pragma once
+
+#include "wave.hpp"
+
+#include <cmath>
+
+namespace gputune::amplitude {
+
+template <class T>
+constexpr T kRounding = sizeof(T) == sizeof(float) ? T(0x1p-23) : T(0x1p-52);
+
+// The spinors of one fermion. They take the mass from the model and never from the momentum,
+// which MadGraph's standalone events leave light-like even for top quarks.
+template <class T>
+class Fermion {
+public:
+  GT_INLINE Fermion(Momentum<T> p, T mass) {
+    const T transverse2 = p.x * p.x + p.y * p.y;
+    const T length = std::sqrt(transverse2 + p.z * p.z);
+    // HELAS clamps |p| to E. Doing so for a mere rounding error would spoil backward spinors.
+    const T clamped = length - p.e > 8 * kRounding<T> * length ? p.e : length;
+    // |p| + pz without its cancellation.
+    const T wide = length + std::fabs(p.z);
+    const T forward = (p.z < 0 ? transverse2 / wide : wide) - (length - clamped);
+    if (forward > kRounding<T> * kRounding<T> * length) {
+      const T scale = 1 / std::sqrt(2 * clamped * forward);
+      cosine_ = forward * scale;
+      sine_ = {p.x * scale, p.y * scale};
+    }
+    large_ = std::sqrt(p.e + clamped);
+    small_ = mass / large_;
+  }
+
+  // `plus` is the helicity.
+  GT_INLINE Wave<T> u(bool plus) const {
+    return plus ? spinor(true, small_, large_) : spinor(false, large_, small_);
+  }
+  GT_INLINE Wave<T> v(bool plus) const {
+    return plus ? spinor(false, -large_, small_) : spinor(true, small_, -large_);
+  }
+  GT_INLINE Wave<T> u_bar(bool plus) const { return bar(u(plus)); }
+  GT_INLINE Wave<T> v_bar(bool plus) const { return bar(v(plus)); }
+
+private:
+  GT_INLINE Wave<T> spinor(bool along, T left, T right) const {
+    const Complex<T> cosine{cosine_, 0};
+    const Complex<T> up = along ? cosine : -conj(sine_), down = along ? sine_ : cosine;
+    return {{left * up, left * down, right * up, right * down}};
+  }
+  static GT_INLINE Wave<T> bar(const Wave<T>& s) { return conj(Wave<T>{{s.c[2], s.c[3], s.c[0], s.c[1]}}); }
+
+  // Of half the polar angle, with the azimuth as a phase. A particle along -z or at rest keeps these.
+  T cosine_ = 0;
+  Complex<T> sine_{-1, 0};
+  T large_, small_; // sqrt(E + |p|) and m over that
+};
+
+// The polarisation of a gluon of positive helicity. Its conjugate serves for negative helicity:
+// it differs from HELAS by a sign that no squared amplitude sees.
+template <class T>
+GT_INLINE Wave<T> polarisation(Momentum<T> k, bool incoming) {
+  const T real = -std::sqrt(T(0.5)), imaginary = incoming ? real : -real;
+  const T transverse2 = k.x * k.x + k.y * k.y, negligible = kRounding<T> * k.e;
+  if (transverse2 <= negligible * negligible)
+    return {{{}, {real, 0}, {0, k.z < 0 ? -imaginary : imaginary}, {}}};
+  const T per_transverse = 1 / std::sqrt(transverse2), per_energy = real / k.e;
+  const T x = k.x * per_transverse, y = k.y * per_transverse, z = k.z * per_energy;
+  return {
+      {{}, {x * z, -imaginary * y}, {y * z, imaginary * x}, {-transverse2 * per_transverse * per_energy, 0}}};
+}
+
+} // namespace gputune::amplitude

@@ -1,0 +1,87 @@
+// Momenta and wavefunctions, and the two ways a vertex can reach a wavefunction.
+#pragma once
+
+#include "portable/macros.hpp"
+#include "portable/runtime.hpp"
+
+namespace gputune::amplitude {
+
+template <class T>
+struct alignas(2 * sizeof(T)) Complex {
+  T re, im;
+
+  friend GT_INLINE Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
+  friend GT_INLINE Complex operator-(Complex a, Complex b) { return {a.re - b.re, a.im - b.im}; }
+  friend GT_INLINE Complex operator-(Complex a) { return {-a.re, -a.im}; }
+  friend GT_INLINE Complex operator*(T a, Complex b) { return {a * b.re, a * b.im}; }
+  friend GT_INLINE Complex operator*(Complex a, Complex b) {
+    return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+  }
+  // sum + a b, ordered so that every product becomes a fused multiply-add.
+  friend GT_INLINE Complex mad(T a, Complex b, Complex sum) { return {sum.re + a * b.re, sum.im + a * b.im}; }
+  friend GT_INLINE Complex mad(Complex a, Complex b, Complex sum) {
+    return {sum.re + a.re * b.re - a.im * b.im, sum.im + a.re * b.im + a.im * b.re};
+  }
+  friend GT_INLINE Complex conj(Complex a) { return {a.re, -a.im}; }
+  friend GT_INLINE Complex times_i(Complex a) { return {-a.im, a.re}; }
+  friend GT_INLINE T norm(Complex a) { return a.re * a.re + a.im * a.im; }
+  friend GT_INLINE Complex inverse(Complex a) { return (1 / norm(a)) * conj(a); }
+};
+
+template <class T>
+struct Momentum {
+  T e, x, y, z;
+
+  friend GT_INLINE Momentum operator+(Momentum a, Momentum b) {
+    return {a.e + b.e, a.x + b.x, a.y + b.y, a.z + b.z};
+  }
+  friend GT_INLINE Momentum operator-(Momentum a, Momentum b) {
+    return {a.e - b.e, a.x - b.x, a.y - b.y, a.z - b.z};
+  }
+  friend GT_INLINE Momentum operator-(Momentum a) { return {-a.e, -a.x, -a.y, -a.z}; }
+  friend GT_INLINE T square(Momentum a) { return a.e * a.e - a.x * a.x - a.y * a.y - a.z * a.z; }
+};
+
+// A Dirac spinor (left-handed components first) or a Lorentz vector, held in registers.
+template <class T>
+struct Wave {
+  using Real = T;
+  Complex<T> c[4];
+
+  GT_INLINE Wave load() const { return *this; }
+  friend GT_INLINE Wave conj(const Wave& a) {
+    return {{conj(a.c[0]), conj(a.c[1]), conj(a.c[2]), conj(a.c[3])}};
+  }
+  friend GT_INLINE Wave operator-(const Wave& a) { return {{-a.c[0], -a.c[1], -a.c[2], -a.c[3]}}; }
+  friend GT_INLINE Wave operator*(T s, const Wave& a) {
+    return {{s * a.c[0], s * a.c[1], s * a.c[2], s * a.c[3]}};
+  }
+};
+
+// A wavefunction in a table that is stored component by component, so that threads reading
+// different entries use different memory banks.
+template <class T>
+struct TableWave {
+  using Real = T;
+  Complex<T>* first;
+  int stride;
+
+  GT_INLINE Wave<T> load() const { return {{first[0], first[stride], first[2 * stride], first[3 * stride]}}; }
+  GT_INLINE void store(const Wave<T>& wave) const {
+    for (int i = 0; i < 4; ++i) first[i * stride] = wave.c[i];
+  }
+};
+
+// One event of a batch that is stored component by component, so that loads coalesce.
+template <class T>
+struct EventMomenta {
+  const T* first;
+  Index stride;
+
+  GT_INLINE Momentum<T> operator[](int particle) const {
+    const T* p = first + 4 * particle * stride;
+    return {p[0], p[stride], p[2 * stride], p[3 * stride]};
+  }
+};
+
+} // namespace gputune::amplitude
