@@ -1,5 +1,7 @@
 //! A private home, cache and environment for each test, so that a developer's modules change nothing.
 
+pub mod tools;
+
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
