@@ -8,6 +8,11 @@
 
 namespace gputune {
 
+template <class T>
+GT_DEVICE_INLINE T atomic_load(const T* source) {
+  return *static_cast<const volatile T*>(source);
+}
+
 #ifdef GT_GPU
 
 template <class T>
