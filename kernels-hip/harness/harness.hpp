@@ -4,6 +4,7 @@
 #include "harness/params.hpp"
 #include "harness/regions.hpp"
 
+#include <cmath>
 #include <functional>
 
 namespace gputune {
@@ -18,8 +19,8 @@ struct Work {
 struct Timing {
   std::string name;
   Work work;
-  double ms = 0, min_ms = 0, max_ms = 0;
-  double spread = 0; // interquartile range over the median
+  double ms = NAN, min_ms = NAN, max_ms = NAN;
+  double spread = NAN; // interquartile range over the median
   std::size_t samples = 0;
 };
 
@@ -36,6 +37,7 @@ struct Check {
 };
 
 struct Result {
+  bool measurable = true;
   Timing timing;
   std::vector<Timing> stages;
   std::vector<Value> values;
@@ -78,6 +80,13 @@ public:
 
   // A sentence for the reader, printed after all regions have ended.
   void note(std::string text) { result_.notes.push_back(std::move(text)); }
+
+  // Instead of times and checks, for a kernel that cannot run in this build. It is no failure.
+  void not_measurable(std::string reason) {
+    result_.measurable = false;
+    result_.timing.name = kernel;
+    note(std::move(reason));
+  }
 
   const Result& result() const { return result_; }
 

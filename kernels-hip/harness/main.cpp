@@ -79,8 +79,10 @@ int run_kernel(const Arguments& arguments) {
     const Region region(kernel.name);
     kernel.run(run);
   }
-  if (run.result().timing.samples == 0) throw std::logic_error(run.kernel + " timed nothing");
-  if (run.verifying && run.result().checks.empty()) throw std::logic_error(run.kernel + " checked nothing");
+  if (const Result& result = run.result(); result.measurable) {
+    if (result.timing.samples == 0) throw std::logic_error(run.kernel + " timed nothing");
+    if (run.verifying && result.checks.empty()) throw std::logic_error(run.kernel + " checked nothing");
+  }
 
   const Ceilings ceilings = measure_ceilings(run);
   if (arguments.json) std::fputs(json_report(run, ceilings).c_str(), stdout);

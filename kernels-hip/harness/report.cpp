@@ -145,6 +145,10 @@ std::string value_line(const Value& value) {
          (count > most_shown ? format(" ... (%zu in all; --json has them)\n", count) : "\n");
 }
 
+std::string notes(const Result& result) {
+  return joined(result.notes, "", [](const std::string& note) { return "note: " + note + '\n'; });
+}
+
 } // namespace
 
 bool all_checks_passed(const Run& run) {
@@ -154,6 +158,7 @@ bool all_checks_passed(const Run& run) {
 
 std::string text_report(const Run& run, const Ceilings& ceilings) {
   const Result& result = run.result();
+  if (!result.measurable) return run.kernel + " on " + device().name + ": not measurable\n" + notes(result);
   const char* verdict = !run.verifying ? "not verified" : all_checks_passed(run) ? "verified" : "FAILED";
   std::string text = run.kernel + " on " + device().name + ": " + verdict + '\n';
   text += joined(run.params.entries(), " ", [](const auto& p) { return p.spec->name + ('=' + p.value); });
@@ -162,8 +167,7 @@ std::string text_report(const Run& run, const Ceilings& ceilings) {
   for (const Check& check : result.checks)
     text += format("%s: %s (error %.2g, tolerance %.2g)\n", check.passed() ? "passed" : "FAILED",
                    check.name.c_str(), check.error, check.tolerance);
-  for (const std::string& note : result.notes) text += "note: " + note + '\n';
-  return text + '\n' + region_table();
+  return text + notes(result) + '\n' + region_table();
 }
 
 std::string json_report(const Run& run, const Ceilings& ceilings) {
@@ -180,9 +184,10 @@ std::string json_report(const Run& run, const Ceilings& ceilings) {
 
   Members members = timing_members("kernel", result.timing, ceilings);
   members.insert(members.end(),
-                 {{"verified", !run.verifying           ? "null"
+                 {{"verified", result.checks.empty()    ? "null"
                                : all_checks_passed(run) ? "true"
                                                         : "false"},
+                  {"measurable", result.measurable ? "true" : "false"},
                   {"family", quoted(declaration.family)},
                   {"backend", quoted(device().backend)},
                   {"device", quoted(device().name)},
