@@ -1,0 +1,60 @@
+// Rows of numbers are padded and moved in packs: one memory instruction on a GPU, one cache line on a CPU.
+#pragma once
+
+#include "portable/macros.hpp"
+#include "portable/runtime.hpp"
+
+namespace gputune::qmc {
+
+constexpr int pack_bytes = on_gpu ? 16 : 64;
+
+template <class Real>
+struct alignas(pack_bytes) Pack {
+  static constexpr int width = pack_bytes / sizeof(Real);
+  Real lanes[width];
+  GT_INLINE Real& operator[](int lane) { return lanes[lane]; }
+  GT_INLINE const Real& operator[](int lane) const { return lanes[lane]; }
+};
+
+// The distance between rows of `count` numbers.
+GT_INLINE constexpr int padded(int count) { return (count + 15) / 16 * 16; }
+
+template <class Real>
+GT_INLINE Pack<Real> load(const Real* from) {
+  return *reinterpret_cast<const Pack<Real>*>(from);
+}
+
+template <class Real>
+GT_INLINE void store(Real* to, const Pack<Real>& pack) {
+  *reinterpret_cast<Pack<Real>*>(to) = pack;
+}
+
+// For results that should not push reusable input out of the cache.
+template <class Real>
+GT_INLINE void store_streaming(Real* to, const Pack<Real>& pack) {
+#ifdef __CUDA_ARCH__
+  int4 words;
+  memcpy(&words, &pack, sizeof words);
+  __stcs(reinterpret_cast<int4*>(to), words);
+#else
+  store(to, pack);
+#endif
+}
+
+// A few numbers that are summed together over a block.
+template <class Real, int Count>
+struct Sums {
+  Real terms[Count];
+  GT_INLINE Real& operator[](int term) { return terms[term]; }
+  GT_INLINE const Real& operator[](int term) const { return terms[term]; }
+  GT_INLINE Sums operator+(Sums other) const {
+    GT_UNROLL
+    for (int term = 0; term < Count; ++term) other[term] += terms[term];
+    return other;
+  }
+};
+
+// Components of a value with derivatives: value, gradient, then the Laplacian or xx xy xz yy yz zz.
+constexpr int with_gradient = 4, with_laplacian = 5, with_hessian = 10;
+
+} // namespace gputune::qmc
