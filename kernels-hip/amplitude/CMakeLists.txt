@@ -20,7 +20,7 @@ if(GPUTUNE_AMPLITUDE_RDC)
     if(GPUTUNE_AMPLITUDE_INLINE)
       # Spelt out, since CMake knows device link-time optimisation only from 3.25.
       list(TRANSFORM GPUTUNE_ARCH REPLACE "^sm_(.*)" "-gencode=arch=compute_\\1,code=lto_\\1" OUTPUT_VARIABLE compile)
-      list(TRANSFORM GPUTUNE_ARCH REPLACE "^sm_(.*)" "-gencode=arch=compute_\\1,code=sm_\\1" OUTPUT_VARIABLE link)
+      list(TRANSFORM GPUTUNE_ARCH REPLACE "^sm_(.*)" "-gencode=arch=compute_\\1$<COMMA>code=sm_\\1" OUTPUT_VARIABLE link)
       set_target_properties(gputune-amplitude PROPERTIES CUDA_ARCHITECTURES OFF)
       target_compile_options(gputune-amplitude PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${compile}>")
       target_link_options(gputune-amplitude PRIVATE "$<DEVICE_LINK:-dlto;${link}>")

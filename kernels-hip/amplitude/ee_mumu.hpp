@@ -12,9 +12,10 @@ struct EeMumu {
   static constexpr int kFlows = 1;
   // Vector couplings keep the chirality of massless leptons, so 12 of the 16 helicity sets are zero.
   static constexpr int kHelicities = 4;
+  static constexpr int kResidentBlocks = 4;
 
   template <class Sink>
-  static GT_DEVICE_INLINE void amplitudes(EventMomenta<T> p, const Model<T>& model, Sink& sink) {
+  static GT_DEVICE_INLINE void amplitudes(const Momentum<T> (&p)[4], const Model<T>& model, Sink& sink) {
     const Fermion<T> positron(p[0], 0), electron(p[1], 0), antimuon(p[2], 0), muon(p[3], 0);
     const Wave<T> in[2] = {ffv_current<Chirality::left>(positron.v_bar(true), electron.u(false)),
                            ffv_current<Chirality::right>(positron.v_bar(false), electron.u(true))};

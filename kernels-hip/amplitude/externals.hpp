@@ -3,8 +3,6 @@
 
 #include "wave.hpp"
 
-#include <cmath>
-
 namespace gputune::amplitude {
 
 template <class T>
@@ -22,14 +20,15 @@ public:
     const T clamped = length - p.e > 8 * kRounding<T> * length ? p.e : length;
     // |p| + pz without its cancellation.
     const T wide = length + std::fabs(p.z);
-    const T forward = (p.z < 0 ? transverse2 / wide : wide) - (length - clamped);
+    const T forward = (p.z < 0 ? transverse2 * (1 / wide) : wide) - (length - clamped);
     if (forward > kRounding<T> * kRounding<T> * length) {
-      const T scale = 1 / std::sqrt(2 * clamped * forward);
+      const T scale = inverse_sqrt(2 * clamped * forward);
       cosine_ = forward * scale;
       sine_ = {p.x * scale, p.y * scale};
     }
-    large_ = std::sqrt(p.e + clamped);
-    small_ = mass / large_;
+    const T per_large = inverse_sqrt(p.e + clamped);
+    large_ = (p.e + clamped) * per_large;
+    small_ = mass * per_large;
   }
 
   // `plus` is the helicity.
@@ -64,7 +63,7 @@ GT_INLINE Wave<T> polarisation(Momentum<T> k, bool incoming) {
   const T transverse2 = k.x * k.x + k.y * k.y, negligible = kRounding<T> * k.e;
   if (transverse2 <= negligible * negligible)
     return {{{}, {real, 0}, {0, k.z < 0 ? -imaginary : imaginary}, {}}};
-  const T per_transverse = 1 / std::sqrt(transverse2), per_energy = real / k.e;
+  const T per_transverse = inverse_sqrt(transverse2), per_energy = real / k.e;
   const T x = k.x * per_transverse, y = k.y * per_transverse, z = k.z * per_energy;
   return {
       {{}, {x * z, -imaginary * y}, {y * z, imaginary * x}, {-transverse2 * per_transverse * per_energy, 0}}};

@@ -11,9 +11,10 @@ template <class T>
 struct GgTt {
   using Real = T;
   static constexpr int kFlows = 2, kHelicities = 16;
+  static constexpr int kResidentBlocks = sizeof(T) == sizeof(float) ? 4 : 2;
 
   template <class Sink>
-  static GT_DEVICE_INLINE void amplitudes(EventMomenta<T> p, const Model<T>& model, Sink& sink) {
+  static GT_DEVICE_INLINE void amplitudes(const Momentum<T> (&p)[4], const Model<T>& model, Sink& sink) {
     const Momentum<T> k[2] = {-p[0], -p[1]};
     const Wave<T> gluon[2] = {polarisation(p[0], true), polarisation(p[1], true)};
     const Fermion<T> top(p[2], model.top_mass), antitop(p[3], model.top_mass);

@@ -15,25 +15,27 @@ public:
   using Real = T;
   using Table = GgTtggTable<T>;
   static constexpr int kFlows = 24, kLanes = 64; // a lane for each helicity set
+  static constexpr int kEvents = 2;              // in a block: two tables fill an AMD compute unit's 64 KiB
+  static constexpr int kThreads = kEvents * kLanes;
 
-  // Small jobs start half a block apart, so that two waves of 32 work side by side.
-  static GT_DEVICE_INLINE void fill(const Block& block, Table& table, EventMomenta<T> p,
+  // Fills a table for each of the block's events; `momenta(e)` gives those of its event e.
+  // Small jobs start on different threads, so that they run side by side.
+  template <class Momenta>
+  static GT_DEVICE_INLINE void fill(const Block& block, Table* tables, Momenta momenta,
                                     const Model<T>& model) {
-    share<0, 16>(block, [&](int set) { fill_propagators(table, p, model, set); });
-    share<0, 4>(block, [&](int a) {
-      store_both(table.current(a, 0), table.current(a, 15), polarisation(p[particle_of(a)], a < 2));
-    });
-    share<32, 4>(block, [&](int i) { fill_spinor(table, p, model, i); });
+    share<0, 16>(block, [&](int e, int set) { fill_propagators(tables[e], momenta(e), model, set); });
+    share<16, 4>(block, [&](int e, int a) { fill_polarisation(tables[e], momenta(e), a); });
+    share<32, 4>(block, [&](int e, int i) { fill_spinor(tables[e], momenta(e), model, i); });
     block.sync();
-    share<0, 24>(block, [&](int i) { fill_pair(table, i); });
-    share<0, 16>(block, [&](int i) { fill_ket(table, i); });
-    share<32, 16>(block, [&](int i) { fill_bra(table, i); });
+    share<0, 24>(block, [&](int e, int i) { fill_pair(tables[e], i); });
+    share<32, 16>(block, [&](int e, int i) { fill_bra(tables[e], i); });
+    share<48, 16>(block, [&](int e, int i) { fill_ket(tables[e], i); });
     block.sync();
-    share<0, 48>(block, [&](int i) { fill_triple(table, i); });
-    share<0, 96>(block, [&](int i) { fill_two_gluon_bra(table, i); });
-    share<32, 96>(block, [&](int i) { fill_two_gluon_ket(table, i); });
+    share<0, 48>(block, [&](int e, int i) { fill_triple(tables[e], i); });
+    share<48, 96>(block, [&](int e, int i) { fill_two_gluon_bra(tables[e], i); });
     block.sync();
-    share<0, 48>(block, [&](int i) { fill_quadruple(table, i); });
+    share<0, 48>(block, [&](int e, int i) { fill_quadruple(tables[e], i); });
+    share<48, 96, 16>(block, [&](int e, int i) { fill_two_gluon_ket(tables[e], i); });
     block.sync();
   }
 
@@ -44,6 +46,7 @@ public:
     add_spanning<1, 3>(table, h, flows);
     add_spanning<1, 2>(table, h, flows);
     unrolled<kFlows>([&](auto flow) {
+      keep_loads_below();
       constexpr Order order = Order::at(decltype(flow)::value);
       flows[flow] =
           contract(flows[flow], table.bra(order[0], order[1], h).load(), table.ket(order[2], order[3], h));
@@ -59,11 +62,25 @@ public:
 private:
   using Order = Ordering<4>;
 
-  // job(i) for i in [0, Count), dealt round the block from thread `First`.
-  template <int First, int Count, class Job>
+  // Compilers would keep every table entry that is read twice in registers, and then spill them.
+  static GT_DEVICE_INLINE void keep_loads_below() {
+#ifdef __CUDA_ARCH__
+    __syncwarp(); // ptxas merges loads across anything less
+#else
+    asm volatile("" ::: "memory");
+#endif
+  }
+
+  // job(e, i) for every event e and i in [0, Count), dealt round `Lanes` of the lanes from `First` on.
+  template <int First, int Count, int Lanes = kLanes, class Job>
   static GT_DEVICE_INLINE void share(const Block& block, Job job) {
     block.threads([&](int thread) {
-      for (int i = (thread + kLanes - First) & (kLanes - 1); i < Count; i += kLanes) job(i);
+      const unsigned start = unsigned(thread + kEvents * (kLanes - First)) % kThreads;
+      if (start >= kEvents * Lanes) return;
+#ifdef GT_DEVICE_PASS
+#pragma unroll 1
+#endif
+      for (unsigned i = start; i < kEvents * Count; i += kEvents * Lanes) job(i / Count, i % Count);
     });
   }
 
@@ -92,6 +109,10 @@ private:
     table.outgoing[set] = k;
     table.gluon_propagator[set] = 1 / (set & (set - 1) ? square(k) : 1);
     table.top_line[set] = top_propagator(p[2] + k, model);
+  }
+
+  static GT_DEVICE_INLINE void fill_polarisation(Table& table, EventMomenta<T> p, int a) {
+    store_both(table.current(a, 0), table.current(a, 15), polarisation(p[particle_of(a)], a < 2));
   }
 
   static GT_DEVICE_INLINE void fill_spinor(Table& table, EventMomenta<T> p, const Model<T>& model, int i) {
@@ -179,6 +200,7 @@ private:
     unrolled<kFlows>([&](auto outer) {
       constexpr int sorted = decltype(outer)::value;
       if constexpr (ascends(Order::at(sorted), Start, Length)) {
+        keep_loads_below();
         constexpr Order ends = Order::at(sorted);
         const Wave<T> line =
             ffv_current<Chirality::both>(Start == 0 ? table.bra(h) : table.bra(ends[0], h),

@@ -6,22 +6,50 @@ namespace gputune::amplitude {
 namespace {
 
 constexpr int kFlows = GgTtgg<double>::kFlows, kLanes = GgTtgg<double>::kLanes;
+constexpr int kEvents = GgTtgg<double>::kEvents, kThreads = GgTtgg<double>::kThreads;
 static_assert(kGgTtggAmplitudes == kFlows * kLanes);
 
+// The block's event e. A last block that is not full repeats the last event, and writes nothing for it.
 template <class T>
-GT_DEVICE_INLINE Complex<T>& stored(const Batch<T>& batch, Index event, int flow, int helicity) {
-  return batch.flows[(event * kFlows + flow) * kLanes + helicity];
-}
+struct Slot {
+  Index event;
+  bool used;
 
-// `amplitudes(helicity, flows)` provides the flows of one helicity set.
+  GT_DEVICE_INLINE Slot(const Block& block, const Batch<T>& batch, int e)
+      : event(block.index() * kEvents + e), used(event < batch.count) {
+    if (!used) event = batch.count - 1;
+  }
+  GT_DEVICE_INLINE Complex<T>& flow(const Batch<T>& batch, int flow, int helicity) const {
+    return batch.flows[(event * kFlows + flow) * kLanes + helicity];
+  }
+};
+
+template <class T>
+struct PerEvent {
+  T values[kEvents];
+
+  GT_DEVICE_INLINE PerEvent operator+(PerEvent other) const {
+    for (int e = 0; e < kEvents; ++e) other.values[e] += values[e];
+    return other;
+  }
+};
+
+// `amplitudes(e, helicity, flows)` provides the flows of one helicity set of the block's event e.
 template <class T, class Source>
 GT_DEVICE_INLINE void sum_squares(const Block& block, const Batch<T>& batch, Source amplitudes) {
-  const T sum = block.sum([&](int helicity) {
+  const PerEvent<T> sums = block.sum([&](unsigned thread) {
     Complex<T> flows[kFlows] = {};
-    amplitudes(helicity, flows);
-    return GgTtgg<T>::squared(flows);
+    amplitudes(thread / kLanes, thread % kLanes, flows);
+    const T squared = GgTtgg<T>::squared(flows);
+    PerEvent<T> terms;
+    for (unsigned e = 0; e < kEvents; ++e) terms.values[e] = e == thread / kLanes ? squared : 0;
+    return terms;
   });
-  block.once([&] { batch.matrix_elements[block.index()] = GgTtgg<T>::weight(batch.model) * sum; });
+  block.once([&] {
+    for (int e = 0; e < kEvents; ++e)
+      if (const Slot<T> slot(block, batch, e); slot.used)
+        batch.matrix_elements[slot.event] = GgTtgg<T>::weight(batch.model) * sums.values[e];
+  });
 }
 
 template <class T>
@@ -29,15 +57,20 @@ struct Amplitudes {
   Batch<T> batch;
 
   GT_DEVICE_INLINE void operator()(Block& block) const {
-    GgTtggTable<T>& table = *block.shared<GgTtggTable<T>>(1);
-    GgTtgg<T>::fill(block, table, {batch.momenta + block.index(), batch.stride}, batch.model);
+    GgTtggTable<T>* tables = block.shared<GgTtggTable<T>>(kEvents);
+    const auto momenta = [&](int e) {
+      return EventMomenta<T>{batch.momenta + Slot<T>(block, batch, e).event, batch.stride};
+    };
+    GgTtgg<T>::fill(block, tables, momenta, batch.model);
+    const auto join = [&](int e, int helicity, auto& flows) { GgTtgg<T>::join(tables[e], helicity, flows); };
     if constexpr (GT_AMPLITUDE_FUSED)
-      sum_squares(block, batch, [&](int helicity, auto& flows) { GgTtgg<T>::join(table, helicity, flows); });
+      sum_squares(block, batch, join);
     else
-      block.threads([&](int helicity) {
+      block.threads([&](unsigned thread) {
         Complex<T> flows[kFlows] = {};
-        GgTtgg<T>::join(table, helicity, flows);
-        unrolled<kFlows>([&](auto flow) { stored(batch, block.index(), flow, helicity) = flows[flow]; });
+        join(thread / kLanes, thread % kLanes, flows);
+        if (const Slot<T> slot(block, batch, thread / kLanes); slot.used)
+          unrolled<kFlows>([&](auto flow) { slot.flow(batch, flow, thread % kLanes) = flows[flow]; });
       });
   }
 };
@@ -47,8 +80,9 @@ struct ColourSum {
   Batch<T> batch;
 
   GT_DEVICE_INLINE void operator()(Block& block) const {
-    sum_squares(block, batch, [&](int helicity, auto& flows) {
-      unrolled<kFlows>([&](auto flow) { flows[flow] = stored(batch, block.index(), flow, helicity); });
+    sum_squares(block, batch, [&](int e, int helicity, auto& flows) {
+      const Slot<T> slot(block, batch, e);
+      unrolled<kFlows>([&](auto flow) { flows[flow] = slot.flow(batch, flow, helicity); });
     });
   }
 };
@@ -57,9 +91,11 @@ struct ColourSum {
 
 template <class T>
 void launch_gg_ttgg(const Stream& stream, const Batch<T>& batch) {
-  launch_blocks<kLanes>(stream, {batch.count, kLanes, shared_size<GgTtggTable<T>>(1)}, Amplitudes<T>{batch});
-  if constexpr (!GT_AMPLITUDE_FUSED)
-    launch_blocks<kLanes>(stream, {batch.count, kLanes}, ColourSum<T>{batch});
+  constexpr int resident_blocks = sizeof(T) == sizeof(float) ? 5 : 3;
+  const Index blocks = ceil_div<Index>(batch.count, kEvents);
+  launch_blocks<kThreads, resident_blocks>(stream, {blocks, kThreads, shared_size<GgTtggTable<T>>(kEvents)},
+                                           Amplitudes<T>{batch});
+  if constexpr (!GT_AMPLITUDE_FUSED) launch_blocks<kThreads>(stream, {blocks, kThreads}, ColourSum<T>{batch});
 }
 
 template void launch_gg_ttgg(const Stream&, const Batch<double>&);

@@ -7,7 +7,7 @@
 namespace gputune::amplitude {
 namespace {
 
-constexpr int kThreads = 128;
+constexpr int kThreads = 128; // each process says how many such blocks its registers should allow
 
 template <class Process, class T = typename Process::Real>
 struct Amplitudes {
@@ -22,7 +22,8 @@ struct Amplitudes {
         for (int flow = 0; flow < Process::kFlows; ++flow)
           batch.flows[(helicity * Process::kFlows + flow) * batch.count + event] = flows[flow];
     };
-    Process::amplitudes({batch.momenta + event, batch.stride}, batch.model, sink);
+    const EventMomenta<T> p{batch.momenta + event, batch.stride};
+    Process::amplitudes({p[0], p[1], p[2], p[3]}, batch.model, sink);
     if constexpr (GT_AMPLITUDE_FUSED) batch.matrix_elements[event] = Process::weight(batch.model) * sum;
   }
 };
@@ -46,7 +47,7 @@ struct ColourSum {
 template <class Process, int Stored, class T>
 void launch_process(const Stream& stream, const Batch<T>& batch) {
   static_assert(Stored == Process::kHelicities * Process::kFlows);
-  launch<kThreads>(stream, batch.count, kThreads, Amplitudes<Process>{batch});
+  launch<kThreads, Process::kResidentBlocks>(stream, batch.count, kThreads, Amplitudes<Process>{batch});
   if constexpr (!GT_AMPLITUDE_FUSED)
     launch<kThreads>(stream, batch.count, kThreads, ColourSum<Process>{batch});
 }

@@ -4,7 +4,21 @@
 #include "portable/macros.hpp"
 #include "portable/runtime.hpp"
 
+#include <cmath>
+
 namespace gputune::amplitude {
+
+template <class T>
+GT_INLINE T inverse_sqrt(T x) {
+#ifdef GT_DEVICE_PASS
+  if constexpr (sizeof(T) == sizeof(float))
+    return rsqrtf(x);
+  else
+    return rsqrt(x);
+#else
+  return 1 / std::sqrt(x);
+#endif
+}
 
 template <class T>
 struct alignas(2 * sizeof(T)) Complex {
