@@ -45,8 +45,9 @@ struct Ordering {
 };
 
 namespace detail {
+// `flatten` inlines the body, which Clang would otherwise call.
 template <class Body, int... I>
-GT_DEVICE_INLINE void unrolled(Body& body, std::integer_sequence<int, I...>) {
+__attribute__((flatten)) GT_DEVICE_INLINE void unrolled(Body& body, std::integer_sequence<int, I...>) {
   (body(std::integral_constant<int, I>{}), ...);
 }
 } // namespace detail

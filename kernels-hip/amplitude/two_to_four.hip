@@ -2,6 +2,9 @@
 #include "batch.hpp"
 #include "gg_ttgg.hpp"
 
+// Clang would call lambdas of this size, and pass their arrays through memory.
+#define GT_INLINED __attribute__((always_inline))
+
 namespace gputune::amplitude {
 namespace {
 
@@ -37,7 +40,7 @@ struct PerEvent {
 // `amplitudes(e, helicity, flows)` provides the flows of one helicity set of the block's event e.
 template <class T, class Source>
 GT_DEVICE_INLINE void sum_squares(const Block& block, const Batch<T>& batch, Source amplitudes) {
-  const PerEvent<T> sums = block.sum([&](unsigned thread) {
+  const PerEvent<T> sums = block.sum([&](unsigned thread) GT_INLINED {
     Complex<T> flows[kFlows] = {};
     amplitudes(thread / kLanes, thread % kLanes, flows);
     const T squared = GgTtgg<T>::squared(flows);
@@ -62,11 +65,12 @@ struct Amplitudes {
       return EventMomenta<T>{batch.momenta + Slot<T>(block, batch, e).event, batch.stride};
     };
     GgTtgg<T>::fill(block, tables, momenta, batch.model);
-    const auto join = [&](int e, int helicity, auto& flows) { GgTtgg<T>::join(tables[e], helicity, flows); };
+    const auto join = [&](int e, int helicity, auto& flows)
+                          GT_INLINED { GgTtgg<T>::join(tables[e], helicity, flows); };
     if constexpr (GT_AMPLITUDE_FUSED)
       sum_squares(block, batch, join);
     else
-      block.threads([&](unsigned thread) {
+      block.threads([&](unsigned thread) GT_INLINED {
         Complex<T> flows[kFlows] = {};
         join(thread / kLanes, thread % kLanes, flows);
         if (const Slot<T> slot(block, batch, thread / kLanes); slot.used)
@@ -80,7 +84,7 @@ struct ColourSum {
   Batch<T> batch;
 
   GT_DEVICE_INLINE void operator()(Block& block) const {
-    sum_squares(block, batch, [&](int e, int helicity, auto& flows) {
+    sum_squares(block, batch, [&](int e, int helicity, auto& flows) GT_INLINED {
       const Slot<T> slot(block, batch, e);
       unrolled<kFlows>([&](auto flow) { flows[flow] = slot.flow(batch, flow, helicity); });
     });
@@ -91,7 +95,11 @@ struct ColourSum {
 
 template <class T>
 void launch_gg_ttgg(const Stream& stream, const Batch<T>& batch) {
+#ifdef GT_BACKEND_CUDA
   constexpr int resident_blocks = sizeof(T) == sizeof(float) ? 5 : 3;
+#else
+  constexpr int resident_blocks = 0; // shared memory is the limit, not registers
+#endif
   const Index blocks = ceil_div<Index>(batch.count, kEvents);
   launch_blocks<kThreads, resident_blocks>(stream, {blocks, kThreads, shared_size<GgTtggTable<T>>(kEvents)},
                                            Amplitudes<T>{batch});

@@ -8,7 +8,7 @@
 #if !GT_AMPLITUDE_INLINE
 #define GT_VERTEX GT_DEVICE __attribute__((noinline))
 #elif GT_AMPLITUDE_RDC
-#define GT_VERTEX GT_DEVICE // the linker inlines it
+#define GT_VERTEX GT_DEVICE // left to the linker
 #else
 #define GT_VERTEX GT_DEVICE_INLINE
 #endif
