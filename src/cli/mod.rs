@@ -1,5 +1,6 @@
 //! The command line: one file per command, holding its flags and no logic.
 
+mod bench;
 pub mod common;
 
 use std::process::ExitCode;
@@ -7,6 +8,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::base::{Result, console};
+use crate::kernels;
 
 /// Build and run GPU science codes with settings that rest on evidence.
 #[derive(Parser)]
@@ -18,11 +20,18 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Bench(bench::Args),
+    #[command(name = kernels::compile::COMMAND, hide = true)]
+    CompileKernels,
+}
 
 impl Command {
     fn run(self) -> Result<ExitCode> {
-        match self {}
+        match self {
+            Self::Bench(args) => args.run(),
+            Self::CompileKernels => kernels::compile::serve().map(|()| ExitCode::SUCCESS),
+        }
     }
 }
 

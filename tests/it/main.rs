@@ -1,4 +1,5 @@
 //! Tests that run the real binary. They form one program, since linking many would slow every run.
 
+mod bench;
 mod command_line;
 mod support;

@@ -1,0 +1,203 @@
+//! What each family declares in its `family.json`: kernels, run-time parameters and build options.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::sources;
+use crate::base::{Error, Result, suggest};
+use crate::plan::Plan;
+use crate::profile::truth;
+
+/// Kernels that share one executable.
+#[derive(Debug, Deserialize)]
+pub struct Family {
+    #[serde(rename = "family")]
+    pub name: String,
+    pub summary: String,
+    kernels: Vec<KernelEntry>,
+    params: Vec<Param>,
+    /// Each combination of these is a build of its own.
+    #[serde(default)]
+    pub options: Vec<Param>,
+}
+
+#[derive(Debug, Deserialize)]
+struct KernelEntry {
+    name: String,
+    summary: String,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Kernel {
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub family: &'static Family,
+}
+
+/// A parameter or a build option.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Param {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub value_type: ParamType,
+    /// Empty where the kernel derives it from other parameters.
+    pub default: String,
+    pub cpu_default: Option<String>,
+    pub min: Option<String>,
+    pub max: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<String>,
+    /// The kernels that take it; none means all.
+    #[serde(default, skip_serializing)]
+    pub kernels: Vec<String>,
+    pub meaning: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ParamType {
+    Integer,
+    Real,
+    Boolean,
+    Choice,
+    Text,
+    Path,
+}
+
+pub fn families() -> &'static [Family] {
+    #[derive(Deserialize)]
+    struct Common {
+        params: Vec<Param>,
+    }
+    static FAMILIES: LazyLock<Vec<Family>> = LazyLock::new(|| {
+        let common: Common = declared("harness/common.json").expect("the harness declares its parameters");
+        let folders = sources::ROOT.dirs().map(|folder| folder.path().display());
+        let mut families: Vec<Family> = folders.filter_map(|name| declared(&format!("{name}/family.json"))).collect();
+        families.iter_mut().for_each(|family| family.params.extend(common.params.iter().cloned()));
+        families
+    });
+    &FAMILIES
+}
+
+fn declared<T: DeserializeOwned>(path: &str) -> Option<T> {
+    let bytes = sources::ROOT.get_file(path)?.contents();
+    Some(serde_json::from_slice(bytes).unwrap_or_else(|error| panic!("kernels-hip/{path}: {error}")))
+}
+
+/// The kernel of that name.
+pub fn find(name: &str) -> Result<Kernel> {
+    let all = || families().iter().flat_map(Family::kernels);
+    all().find(|kernel| kernel.name == name).ok_or_else(|| suggest::unknown("kernel", name, all().map(|k| k.name)))
+}
+
+impl Family {
+    pub fn kernels(&'static self) -> impl Iterator<Item = Kernel> {
+        self.kernels.iter().map(move |entry| Kernel { name: &entry.name, summary: &entry.summary, family: self })
+    }
+
+    /// The parameters of all its kernels. A name comes twice if its default differs between them.
+    pub fn params(&self) -> &[Param] {
+        &self.params
+    }
+
+    pub fn option(&self, name: &str) -> Option<&Param> {
+        self.options.iter().find(|option| option.name == name)
+    }
+}
+
+impl Kernel {
+    pub fn params(self) -> impl Iterator<Item = &'static Param> {
+        let takes = move |param: &&Param| param.kernels.is_empty() || param.kernels.iter().any(|k| k == self.name);
+        self.family.params.iter().filter(takes)
+    }
+
+    pub fn param(self, name: &str) -> Option<&'static Param> {
+        self.params().find(|param| param.name == name)
+    }
+
+    /// The parameters that a plan's choices decide.
+    pub fn planned_params(self, plan: &Plan) -> BTreeMap<String, String> {
+        let chosen = plan.choices().filter(|(name, _)| self.param(name).is_some());
+        chosen.map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
+    }
+}
+
+impl Param {
+    /// The value as the kernel spells it, or why it is not one. Texts and paths are left to the kernel.
+    pub fn check(&self, value: &str) -> Result<String> {
+        let bound = |text: &Option<String>| text.as_ref().and_then(|text| text.parse::<f64>().ok());
+        let in_range = |number: f64| {
+            (bound(&self.min).unwrap_or(f64::MIN)..=bound(&self.max).unwrap_or(f64::MAX)).contains(&number)
+        };
+        let accepted = match self.value_type {
+            ParamType::Text | ParamType::Path => Some(value.to_owned()),
+            ParamType::Boolean => truth(value).map(|on| on.to_string()),
+            ParamType::Choice => self.choices.iter().find(|choice| choice.eq_ignore_ascii_case(value)).cloned(),
+            ParamType::Integer => value.parse::<i64>().ok().filter(|&n| in_range(n as f64)).map(|n| n.to_string()),
+            ParamType::Real => value.parse().is_ok_and(in_range).then(|| value.to_owned()),
+        };
+        accepted.filter(|value| self.choices.is_empty() || self.choices.contains(value)).ok_or_else(|| {
+            Error::new(format!("`{value}` is not a value of {}", self.name)).fix(format!("use {}", self.accepts()))
+        })
+    }
+
+    /// The values it takes, in words.
+    pub fn accepts(&self) -> String {
+        let bound = |word, text: &Option<String>| text.as_ref().map(|n| format!(" {word} {n}")).unwrap_or_default();
+        let range = bound("from", &self.min) + &bound("up to", &self.max);
+        match (self.choices.split_last(), self.value_type) {
+            (Some((only, [])), _) => only.clone(),
+            (Some((last, others)), _) => format!("{} or {last}", others.join(", ")),
+            (None, ParamType::Boolean) => "true or false".to_owned(),
+            (None, ParamType::Integer) => format!("a whole number{range}"),
+            (None, ParamType::Real) => format!("a number{range}"),
+            (None, ParamType::Path) => "a path".to_owned(),
+            (None, ParamType::Choice | ParamType::Text) => "text".to_owned(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn every_declaration_is_consistent() {
+        let mut kernel_names = BTreeSet::new();
+        for family in families() {
+            assert!(sources::ROOT.get_dir(&family.name).is_some(), "{} is named after its folder", family.name);
+            for param in family.params.iter().chain(&family.options) {
+                for default in std::iter::once(&param.default).chain(&param.cpu_default).filter(|text| !text.is_empty())
+                {
+                    assert_eq!(&param.check(default).unwrap(), default);
+                }
+                assert!(param.kernels.iter().all(|name| family.kernels().any(|kernel| kernel.name == name)));
+            }
+            for kernel in family.kernels() {
+                assert!(kernel_names.insert(kernel.name), "{} is declared twice", kernel.name);
+                let mut names = BTreeSet::new();
+                for param in kernel.params().chain(&family.options) {
+                    assert!(names.insert(&param.name), "{} has {} twice", kernel.name, param.name);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn values_are_spelled_as_the_kernel_reads_them() {
+        let check = |name, value| find("transfer").unwrap().param(name).unwrap().check(value).ok();
+        assert_eq!(check("host-register", "ON").unwrap(), "true");
+        assert_eq!(check("memory", "Managed").unwrap(), "managed");
+        assert_eq!(check("bytes", "+064").unwrap(), "64");
+        for (name, value) in [("bytes", "0"), ("bytes", "1.5"), ("bytes", "1M"), ("memory", ""), ("sweep", "2")] {
+            assert_eq!(check(name, value), None, "{name}={value}");
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! `gputune bench` on real CPU builds.
+
+use serde_json::json;
+
+use crate::support::kernels::{bench, sandbox, verified};
+use crate::support::{Sandbox, assert_contains};
+
+const SMALL: [&str; 6] = ["--param", "sweep=false", "--param", "ceilings=false", "--param", "samples=1"];
+
+fn plan_with(sandbox: &Sandbox, fields: serde_json::Value) {
+    let mut plan = json!({"format": 1, "application": {"name": "kernels"}});
+    plan.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    sandbox.write(".gputune/plan.json", plan.to_string());
+}
+
+#[test]
+fn the_list_needs_no_plan_and_shows_parameters() {
+    let sandbox = Sandbox::new();
+    assert_contains(&sandbox.run(&["bench", "--list"]).succeeds().stdout, &["transfer", "gg-ttgg", "amplitude"]);
+    let details = sandbox.run(&["bench", "--list", "transfer"]).succeeds().stdout;
+    assert_contains(&details, &["host-register", "device or managed", "samples"]);
+    let family = sandbox.run(&["bench", "--list", "--json", "amplitude"]).succeeds().json();
+    let names: Vec<_> = family["kernels"].as_array().unwrap().iter().map(|entry| &entry["kernel"]).collect();
+    assert_eq!(names, ["ee-mumu", "gg-tt", "gg-ttgg"]);
+}
+
+#[test]
+fn a_kernel_is_verified_and_timed_with_its_parameters() {
+    let Some(result) = verified("transfer", &["bytes=4096", "sweep=OFF"]) else { return };
+    assert_eq!((&result["kernel"], &result["params"]["bytes"]), (&json!("transfer"), &json!("4096")));
+    assert!(result["ms"].as_f64().unwrap() > 0.0);
+}
+
+#[test]
+fn without_verification_the_verdict_is_null() {
+    let Some(outcome) = bench(&[&["transfer", "--no-verify", "--json"], &SMALL[..]].concat()) else { return };
+    assert!(outcome.succeeds().json()["results"][0]["verified"].is_null());
+}
+
+#[test]
+fn several_kernels_end_in_one_table() {
+    let Some(outcome) = bench(&[&["transfer", "ee-mumu", "--param", "events=64"], &SMALL[..]].concat()) else { return };
+    let stdout = outcome.succeeds().stdout;
+    let rows: Vec<Vec<_>> = stdout.lines().rev().take(2).map(|row| row.split_whitespace().take(2).collect()).collect();
+    assert_eq!(rows, [["ee-mumu", "verified"], ["transfer", "verified"]]);
+}
+
+#[test]
+fn the_plans_choices_apply_unless_a_parameter_overrides_them() {
+    let Some(sandbox) = sandbox() else { return };
+    plan_with(&sandbox, json!({"settings": [{"name": "host-register", "value": "false", "kind": "choice"}]}));
+    let host_register = |more: &[&str]| {
+        let outcome = sandbox.run(&[&["bench", "transfer", "--json"], &SMALL[..], more].concat());
+        outcome.succeeds().json()["results"][0]["params"]["host-register"].take()
+    };
+    assert_eq!(host_register(&[]), "false");
+    assert_eq!(host_register(&["--param", "host-register=on"]), "true");
+}
+
+#[test]
+fn mistakes_are_named_before_anything_is_built() {
+    let sandbox = Sandbox::new();
+    plan_with(&sandbox, json!({}));
+    sandbox.run(&["bench", "tranfser"]).fails_with(&["unknown kernel `tranfser`", "did you mean `transfer`?"]);
+    sandbox.run(&["bench", "transfer", "--param", "byte=1"]).fails_with(&["did you mean `bytes`?"]);
+    sandbox.run(&["bench", "transfer", "--param", "bytes=1M"]).fails_with(&["`1M`", "a whole number from 1"]);
+    sandbox.run(&["bench", "gg-tt", "--param", "rdc=maybe"]).fails_with(&["`maybe`", "true or false"]);
+    sandbox.run(&["bench", "--plan", "elsewhere"]).fails_with(&["there is no plan in elsewhere"]);
+    plan_with(&sandbox, json!({"preview": true, "backend": "rocm"}));
+    sandbox.run(&["bench", "transfer"]).fails_with(&["the plan is a preview"]);
+    assert!(!sandbox.path(".cache/gputune/kernels").exists());
+}
