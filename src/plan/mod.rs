@@ -22,6 +22,8 @@ pub struct Plan {
     pub format: u32,
     /// The toolkit is not here: versions are assumed, there are no toolkit paths, and nothing may be built or run.
     pub preview: bool,
+    /// What a preview takes on the profiles' word, as in `ROCm 6.3.1`.
+    pub assumed: Vec<String>,
     pub backend: Backend,
     pub arch: Vec<String>,
     /// Where the backend and architectures came from, in words.

@@ -1,20 +1,29 @@
 //! Profiles: all of gputune's knowledge, as data. This module reads and checks them; `resolve` applies them.
 
 mod application;
+pub mod architecture;
+pub mod bundled;
+mod catalog;
 mod condition;
 mod launch;
+mod layers;
 mod list;
+pub mod placeholder;
 mod rule;
 mod setting;
 mod site;
+mod validate;
+mod wording;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use application::{Application, BuildSystem, CompilerWish, FileTest, VersionSource};
+pub use catalog::{Catalog, Entry, FileFault, Home, yaml_files};
 pub use condition::{AppTest, Condition};
 pub use launch::{Launch, Scheduler};
+pub use layers::Layer;
 pub use list::List;
 pub use rule::{Evidence, Leftover, Rule, Table, Values};
 pub use setting::{Declaration, Kind, Phase, ValueType, truth};

@@ -102,7 +102,8 @@ pub struct Declaration {
     pub follows: IndexMap<String, IndexMap<String, String>>,
     /// An environment variable, such as `CXXFLAGS`, whose words are merged in.
     pub inherits: Option<String>,
-    /// Macros in the application's generated header, each defined exactly when the setting has that value or item.
+    /// Macros in the application's generated header, each defined exactly when the setting has that value or item;
+    /// `a|b` stands for either.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub defines: IndexMap<String, String>,
     /// It changes results, so no bundled rule chooses it.

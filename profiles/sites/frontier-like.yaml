@@ -1,0 +1,15 @@
+format: 1
+name: frontier-like
+title: Frontier-like node
+description: The HPE Cray EX235a node, with one 64-core EPYC and four MI250X that show as eight GPUs.
+source: https://docs.olcf.ornl.gov/systems/frontier_user_guide.html
+
+site:
+  backend: rocm
+  arch: gfx90a
+  gpu: MI250X
+  wrapper: cray
+  launch:
+    gpus-per-node: 8
+    cores-per-gpu: 8
+    gpu-cores: [48-55, 56-63, 16-23, 24-31, 0-7, 8-15, 32-39, 40-47]

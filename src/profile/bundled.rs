@@ -1,0 +1,33 @@
+//! The profiles and tables inside the binary. Tests check them, so a run does not.
+
+use include_dir::{Dir, include_dir};
+use serde::de::DeserializeOwned;
+
+use super::{Entry, Home};
+
+static PROFILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/profiles");
+
+fn parse<T: DeserializeOwned>(file: &include_dir::File<'_>) -> T {
+    serde_yaml::from_slice(file.contents())
+        .unwrap_or_else(|error| panic!("profiles/{}: {error}", file.path().display()))
+}
+
+pub(super) fn entries() -> Vec<Entry> {
+    let folders = [("base", Home::Base), ("apps", Home::Bundled), ("sites", Home::Bundled)];
+    let files = folders.into_iter().flat_map(|(folder, home)| {
+        PROFILES.get_dir(folder).into_iter().flat_map(Dir::files).map(move |file| (file, home))
+    });
+    files
+        .map(|(file, home)| Entry {
+            profile: parse(file),
+            home,
+            file: format!("profiles/{}", file.path().display()),
+            text: file.contents_utf8().unwrap_or_default().into(),
+        })
+        .collect()
+}
+
+/// A file of `profiles/base/tables`.
+pub fn table<T: DeserializeOwned>(name: &str) -> T {
+    parse(PROFILES.get_file(format!("base/tables/{name}.yaml")).expect("the table is bundled"))
+}
