@@ -132,12 +132,19 @@ fn run_kernel(kernel: Kernel, command: &mut Command) -> Result<(Value, String)> 
     match parsed {
         Some((document, text)) if output.status.success() || document["results"][0]["verified"] == false => {
             stderr.lines().for_each(console::say);
-            Ok((document["results"][0].clone(), text.to_owned()))
+            let mut result = document["results"][0].clone();
+            if result["verified"] == false {
+                // A time counts only if the answer was right.
+                for key in ["ms", "min_ms", "max_ms", "gflop_per_s", "gb_per_s", "ceiling_share"] {
+                    result[key] = Value::Null;
+                }
+            }
+            Ok((result, text.to_owned()))
         }
         _ => {
             let error = match output.status.code() {
                 Some(1) if !said.is_empty() => said.to_owned(),
-                _ => format!("{} ended with {}\n{said}", kernel.name, output.status).trim().to_owned(),
+                _ => format!("it ended with {}\n{said}", output.status).trim().to_owned(),
             };
             let result = json!({"kernel": kernel.name, "verified": false, "ms": null, "values": {}, "error": error});
             Ok((result, String::new()))
@@ -153,8 +160,7 @@ fn summary(results: &[Value]) -> String {
             (None, true) => "not verified",
             (None, false) => "not measurable",
         };
-        // A time counts only if the answer was right.
-        let number = |key: &str| result[key].as_f64().filter(|_| result["verified"] != false);
+        let number = |key: &str| result[key].as_f64();
         let figure = |key| number(key).map_or("-".to_owned(), three_digits);
         let share = number("ceiling_share").map_or("-".to_owned(), |share| format!("{:.0}%", share * 100.0));
         let name = result["kernel"].as_str().unwrap_or_default().to_owned();

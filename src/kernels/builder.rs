@@ -168,6 +168,8 @@ impl Builder {
             Ending::TimedOut => Err(Error::new(format!("compiling {what} passed its time limit after {seconds} s"))
                 .fix(format!("raise the limit; {whole_log}"))),
             Ending::Failed => {
+                // A full disk leaves no word in the log.
+                cache.prepare()?;
                 let log = fs::read(&log_path).unwrap_or_default();
                 Err(Error::new(format!("cannot compile {what}:{}", log::excerpt(&String::from_utf8_lossy(&log))))
                     .fix(format!("correct that, or choose another compiler with CXX or --toolkit; {whole_log}")))

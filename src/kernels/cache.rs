@@ -4,7 +4,7 @@
 //! happens in a tree that the holder of the lock borrows; a tree that was not handed back is never trusted again.
 
 use std::fs::{self, Permissions};
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -17,6 +17,7 @@ use crate::base::{Error, Result, files};
 
 /// How long an owner on another node may stay silent before it counts as dead.
 const PATIENCE: Duration = Duration::from_secs(60);
+const LEAST_ROOM: usize = 4 << 20;
 const LOCK: &str = "lock";
 /// A link to the tree, present while nobody works in it.
 const RESTING: &str = "resting";
@@ -48,13 +49,14 @@ impl Cache {
         executable.is_file().then_some(Built { executable, ..record })
     }
 
-    /// Creates the folder, and proves that a build can happen in it.
+    /// Creates the folder, and proves that a build can begin in it. Only writing shows a full quota.
     pub fn prepare(&self) -> Result<()> {
         if let Some(c) = self.folder.to_string_lossy().chars().find(|c| UNBUILDABLE.contains(c)) {
             return Err(Error::new(format!("CMake cannot build in {}, which holds {c:?}", self.folder.display())));
         }
         files::create_folder(&self.folder)?;
-        tempfile::tempfile_in(&self.folder).map(drop).map_err(|error| self.cannot_write(&error))
+        let probe = tempfile::tempfile_in(&self.folder).and_then(|mut file| file.write_all(&vec![1; LEAST_ROOM]));
+        probe.map_err(|error| self.cannot_write(&error))
     }
 
     pub fn try_lock(&self) -> Result<Option<Lock>> {

@@ -3,4 +3,5 @@
 mod bench;
 mod bundled_profiles;
 mod command_line;
+mod kernel_cache;
 mod support;
