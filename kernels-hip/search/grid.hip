@@ -43,7 +43,6 @@ struct AssignCells {
   Layout layout;
   const Box* boxes;
   Primitives::List list;
-  Id* counts;
   Key* reach;
 
   GT_DEVICE_INLINE void assign(Index i, Key* block_reach) const {
@@ -61,9 +60,7 @@ struct AssignCells {
     GT_UNROLL
     for (int axis = 0; axis < 3; ++axis)
       raise(block_reach + level.first_reach[axis] + (bin[axis] >> shift), box.high[axis]);
-    const Id cell = level.cell(bin[0] >> shift, bin[1] >> shift, bin[2] >> shift);
-    atomic_add(&counts[cell], 1);
-    list.keys[i] = cell;
+    list.keys[i] = level.cell(bin[0] >> shift, bin[1] >> shift, bin[2] >> shift);
     list.ids[i] = Id(i);
   }
 
@@ -82,14 +79,17 @@ struct AssignCells {
   }
 };
 
-struct GatherItems {
+struct FillCells {
   Ruler ruler;
   const Box* boxes;
-  const Id* ids;
+  Primitives::List by_cell;
   Item* items;
+  Id* counts;
 
   GT_DEVICE_INLINE void operator()(Index i) const {
-    items[i] = {ruler.keys(Box(boxes[ids[i]])), ids[i], false};
+    const Id id = by_cell.ids[i], cell = by_cell.keys[i];
+    items[i] = {ruler.keys(Box(boxes[id])), id, false};
+    atomic_add(&counts[cell], 1);
   }
 };
 
@@ -112,22 +112,21 @@ Levels accumulate_reach(const Levels& all, std::vector<Key>& reach) {
 GridView Grid::build(const Context& context, Primitives& primitives, const Ruler& ruler, Boxes boxes) {
   const Layout layout = lay_out(ruler);
   const Primitives::List list = primitives.new_list(boxes.count);
-  Id* counts = counts_.take_zeroed(context, layout.cells + 1);
   const Shape shape{ceil_div<Index>(boxes.count, AssignCells::boxes_per_block), block_threads,
                     shared_size<Key>(layout.reaches)};
-  launch_blocks(
-      context.stream, shape,
-      AssignCells{ruler, layout, boxes.data, list, counts, reach_.take_zeroed(context, layout.reaches)});
+  launch_blocks(context.stream, shape,
+                AssignCells{ruler, layout, boxes.data, list, reach_.take_zeroed(context, layout.reaches)});
 
   host_reach_ = reach_.download(context, 0, layout.reaches);
   const Levels occupied = accumulate_reach(layout.all, host_reach_);
   const Key* reach = reach_.upload(context, host_reach_);
 
+  const Primitives::List by_cell = primitives.sorted(list, bits_below(layout.cells));
+  Item* items = items_.take(context, boxes.count);
+  Id* counts = counts_.take_zeroed(context, layout.cells + 1);
+  launch(context.stream, boxes.count, block_threads, FillCells{ruler, boxes.data, by_cell, items, counts});
   Id* starts = starts_.take(context, layout.cells + 1);
   primitives.exclusive_scan(counts, starts, layout.cells + 1);
-  const Id* ids = primitives.sorted(list, bits_below(layout.cells)).ids;
-  Item* items = items_.take(context, boxes.count);
-  launch(context.stream, boxes.count, block_threads, GatherItems{ruler, boxes.data, ids, items});
   return {ruler, occupied, reach, starts, items};
 }
 
