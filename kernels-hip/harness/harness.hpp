@@ -13,7 +13,11 @@ namespace gputune {
 struct Work {
   double flops = 0;
   double bytes = 0;
-  bool crosses_host_link = false; // then the device's ceilings do not apply
+  // The device's ceilings do not apply to either of these.
+  bool crosses_host_link = false;
+  bool nominal = false; // the counts are a convention, not what the kernel does
+
+  bool has_ceiling() const { return !crosses_host_link && !nominal; }
 };
 
 struct Timing {
@@ -98,6 +102,9 @@ private:
 
 // The larger of two errors. Unlike std::max it keeps a NaN.
 inline double worse(double a, double b) { return a > b || a != a ? a : b; }
+
+// "4 KiB", for the name of a row.
+std::string size_name(Index bytes);
 
 struct Kernel {
   const char* name;

@@ -63,7 +63,7 @@ Ceilings measure_ceilings(const Run& run) {
   std::vector<Timing> rows = run.result().stages;
   rows.push_back(run.result().timing);
   for (const Timing& row : rows) {
-    if (row.work.crosses_host_link) continue;
+    if (!row.work.has_ceiling()) continue;
     if (row.work.bytes > 0 && ceilings.gb_per_s == 0) ceilings.gb_per_s = measure_gb_per_s();
     if (row.work.flops > 0 && ceilings.gflop_per_s == 0)
       ceilings.gflop_per_s = measure_gflop_per_s(run.params.single_precision());

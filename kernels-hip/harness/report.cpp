@@ -32,7 +32,7 @@ Rates rates(const Timing& timing, const Ceilings& ceilings) {
   const double gbs = if_positive(timing.work.bytes) / timing.ms / 1e6;
   const double share =
       std::fmax(gflops / if_positive(ceilings.gflop_per_s), gbs / if_positive(ceilings.gb_per_s));
-  return {gflops, gbs, timing.work.crosses_host_link ? unknown : share};
+  return {gflops, gbs, timing.work.has_ceiling() ? share : unknown};
 }
 
 std::string number(double value) {

@@ -28,6 +28,12 @@ Timing summarise(const std::string& name, Work work, std::vector<double> samples
 
 } // namespace
 
+std::string size_name(Index bytes) {
+  if (bytes % (1 << 20) == 0) return std::to_string(bytes >> 20) + " MiB";
+  if (bytes % (1 << 10) == 0) return std::to_string(bytes >> 10) + " KiB";
+  return std::to_string(bytes) + " B";
+}
+
 std::vector<double> Run::sample(const std::string& name, const Stream& stream, const Step& step,
                                 const Step& prepare) const {
   const auto time_batch = [&](const std::string& region_name, int steps) {

@@ -30,10 +30,13 @@
 
 #if defined(GT_DEVICE_PASS) || defined(__clang__)
 #define GT_UNROLL _Pragma("unroll")
+#define GT_NO_UNROLL _Pragma("unroll 1")
 #elif defined(GT_GPU)
 #define GT_UNROLL
+#define GT_NO_UNROLL
 #else
 #define GT_UNROLL _Pragma("GCC unroll 32")
+#define GT_NO_UNROLL _Pragma("GCC unroll 1")
 #endif
 
 // Promises that the iterations of the next loop are independent.

@@ -98,12 +98,6 @@ private:
   Buffer<Byte> host_, device_;
 };
 
-std::string size_name(Index bytes) {
-  if (bytes % mib == 0) return std::to_string(bytes / mib) + " MiB";
-  if (bytes % kib == 0) return std::to_string(bytes / kib) + " KiB";
-  return std::to_string(bytes) + " B";
-}
-
 Work link_work(double bytes) { return {0, bytes, true}; }
 
 void time_registration(Run& run, const Stream& stream, Index bytes) {
