@@ -3,6 +3,7 @@
 
 pub mod base;
 pub mod cli;
+pub mod detect;
 pub mod kernels;
 pub mod machine;
 pub mod plan;

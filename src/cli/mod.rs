@@ -2,6 +2,7 @@
 
 mod bench;
 pub mod common;
+pub mod detect;
 
 use std::process::ExitCode;
 
@@ -21,6 +22,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Detect(detect::Args),
     Bench(bench::Args),
     #[command(name = kernels::compile::COMMAND, hide = true)]
     CompileKernels,
@@ -29,6 +31,7 @@ enum Command {
 impl Command {
     fn run(self) -> Result<ExitCode> {
         match self {
+            Self::Detect(args) => args.run(),
             Self::Bench(args) => args.run(),
             Self::CompileKernels => kernels::compile::serve().map(|()| ExitCode::SUCCESS),
         }

@@ -1,6 +1,8 @@
 //! What detection found: plain data, saved by `detect --json` and read back by `--machine`.
 
+mod cpu_set;
 mod gpu;
+mod host;
 mod software;
 
 use std::collections::BTreeMap;
@@ -8,13 +10,17 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::base::Finding;
-pub use gpu::{Driver, Gpu, Vendor};
+pub use cpu_set::CpuSet;
+pub use gpu::{Driver, Gpu, Partition, State, Vendor};
+pub use host::{Host, NumaNode};
 pub use software::{Backend, Compiler, CompilerFamily, Origin, Toolkit, Wrapper};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Machine {
     pub format: u32,
+    pub host: Host,
+    /// AMD GPUs in the runtime's order, then NVIDIA GPUs in PCI order; hidden ones too.
     pub gpus: Vec<Gpu>,
     pub drivers: Vec<Driver>,
     /// The user's choices first, then those on `PATH`, then the rest, newest first.

@@ -94,6 +94,8 @@ impl fmt::Display for Origin {
 pub struct Toolkit {
     pub kind: Backend,
     pub version: Option<Version>,
+    /// The file or program that gave the version.
+    pub version_source: Option<String>,
     pub root: PathBuf,
     pub origin: Origin,
     /// What CMake takes as the GPU compiler: nvcc, or ROCm's clang++ and never hipcc.
@@ -150,6 +152,8 @@ pub struct Compiler {
     pub version: Option<Version>,
     pub origin: Origin,
     pub wrapper: Option<Wrapper>,
+    /// The root of the ROCm that it is part of, behind a wrapper too.
+    pub toolkit: Option<PathBuf>,
     /// Set if it has LLVM's OpenMP offload runtime: the flags, often none, that it needs to find the device bitcode.
     pub offload_flags: Option<Vec<String>>,
     /// Why it cannot compile, if it cannot.

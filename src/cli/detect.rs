@@ -1,0 +1,70 @@
+//! `gputune detect`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use crate::base::{Result, console};
+use crate::detect::{self, Options};
+use crate::profile::Catalog;
+
+/// Flags that say which machine is meant.
+#[derive(clap::Args)]
+pub struct HardwareFlags {
+    /// Read the machine's files (sys, proc, opt, usr, etc) under this folder
+    #[arg(long, value_name = "DIR")]
+    pub root: Option<PathBuf>,
+    /// Use a saved `detect --json` or an hwloc XML file instead of this machine's hardware
+    #[arg(long, value_name = "FILE")]
+    pub machine: Option<PathBuf>,
+}
+
+impl HardwareFlags {
+    pub fn options(&self) -> Options {
+        Options { root: self.root.clone(), machine: self.machine.clone(), toolkit: None }
+    }
+}
+
+/// Flags that say which machine and toolkit are meant.
+#[derive(clap::Args)]
+pub struct MachineFlags {
+    #[command(flatten)]
+    pub hardware: HardwareFlags,
+    /// The ROCm or CUDA installation to use
+    #[arg(long, value_name = "DIR")]
+    pub toolkit: Option<PathBuf>,
+}
+
+impl MachineFlags {
+    pub fn options(&self) -> Options {
+        Options { toolkit: self.toolkit.clone(), ..self.hardware.options() }
+    }
+}
+
+/// Show the GPUs, topology, toolkits, compilers and site of this machine
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  srun -N1 --gpus-per-node=8 gputune detect --json > node.json")]
+pub struct Args {
+    #[command(flatten)]
+    machine: MachineFlags,
+    /// Print JSON, which --machine reads back
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub fn run(self) -> Result<ExitCode> {
+        let machine = {
+            let options = self.machine.options();
+            let mut machine = detect::machine(&options)?;
+            machine.sites = detect::sites(&options, Catalog::load(&[])?.site_signals());
+            machine
+        };
+        if self.json {
+            console::print_json(&machine)?;
+        } else {
+            console::print(&detect::summary(&machine)?)?;
+        }
+        machine.findings.iter().for_each(console::finding);
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,61 @@
+//! What `detect` shows a person.
+
+use comfy_table::Table;
+use serde::Serialize;
+
+use crate::base::templates::Templates;
+use crate::base::{Result, quote};
+use crate::machine::{Gpu, Machine, State};
+
+#[derive(Serialize)]
+struct View<'a> {
+    #[serde(flatten)]
+    machine: &'a Machine,
+    threads: usize,
+    gpu_table: String,
+}
+
+pub fn summary(machine: &Machine) -> Result<String> {
+    let threads = machine.host.cpus().len().max(machine.host.numa.iter().map(|node| node.cpu_count).sum());
+    Templates::new(&[]).render("detect/summary.txt.j2", &View { machine, threads, gpu_table: table(&machine.gpus) })
+}
+
+fn table(gpus: &[Gpu]) -> String {
+    fn cell(value: Option<impl ToString>) -> String {
+        value.map_or("-".to_owned(), |value| quote::one_line(&value.to_string()))
+    }
+    let mut table = Table::new();
+    table.load_style(comfy_table::presets::NOTHING);
+    table.set_header(["GPU", "Model", "Arch", "Memory", "PCI", "NUMA", "Cores", "Notes"]);
+    for (index, gpu) in gpus.iter().enumerate() {
+        table.add_row([
+            index.to_string(),
+            cell(Some(gpu.title())),
+            cell(gpu.arch.as_ref()),
+            cell(gpu.memory_bytes.map(|bytes| format!("{:.0} GiB", bytes as f64 / f64::from(1 << 30)))),
+            cell(gpu.pci.as_ref()),
+            cell(gpu.numa),
+            cell(gpu.cores.as_ref()),
+            notes(gpu),
+        ]);
+    }
+    table.trim_fmt()
+}
+
+fn notes(gpu: &Gpu) -> String {
+    let state = match (gpu.state, &gpu.hidden_by) {
+        (State::Usable, _) => None,
+        (_, Some(variable)) => Some(format!("hidden by {variable}")),
+        (state, None) => Some(state.to_string()),
+    };
+    let notes = [
+        gpu.mode.clone(),
+        gpu.partition
+            .as_ref()
+            .map(|part| part.profile.clone().unwrap_or(format!("part {} of {}", part.index + 1, part.count))),
+        gpu.apu.then(|| if gpu.integrated { "integrated" } else { "APU" }.to_owned()),
+        gpu.overridden_arch.as_ref().map(|arch| format!("overridden to {arch}")),
+        state,
+    ];
+    quote::one_line(&notes.into_iter().flatten().collect::<Vec<_>>().join(", "))
+}
