@@ -18,15 +18,16 @@ pub fn read(tree: &Tree) -> Host {
 
 /// Only the NUMA nodes and cores.
 pub fn layout(tree: &Tree) -> Host {
+    let online: Option<CpuSet> = tree::parsed(tree.path("sys/devices/system/cpu/online"));
     let node = |(id, folder): (u32, std::path::PathBuf)| {
         let meminfo = tree::text(folder.join("meminfo")).unwrap_or_default();
         let kib = tree::word_after(&meminfo, "MemTotal").and_then(|kib| kib.parse::<u64>().ok());
         let cpus =
             tree::parsed(folder.join("cpulist")).or_else(|| CpuSet::from_mask(&tree::text(folder.join("cpumap"))?));
+        let cpus = cpus.map(|cpus| cpus.intersection(online.as_ref().unwrap_or(&cpus)));
         NumaNode::new(id, cpus.unwrap_or_default(), kib.map(|kib| kib.saturating_mul(1024)))
     };
     let numa: Vec<_> = tree::numbered(tree.path("sys/devices/system/node"), "node").into_iter().map(node).collect();
-    let online = tree::parsed(tree.path("sys/devices/system/cpu/online"));
     let cpus = online.unwrap_or_else(|| CpuSet::union(numa.iter().map(|node| &node.cpus)));
     let mut cores: Vec<CpuSet> = Vec::new();
     let mut seen = std::collections::BTreeSet::new();

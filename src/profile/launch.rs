@@ -17,6 +17,26 @@ pub struct Launch {
     pub cores_per_gpu: Option<u32>,
     /// The cores nearest each GPU, in device order, as in `49-55`.
     pub gpu_cores: Option<Vec<String>>,
+    /// The partition or queue of the GPU nodes.
+    pub queue: Option<String>,
+    /// What a batch script asks for besides nodes, time, account and queue, one directive each, as in
+    /// `--gres=gpu:4`. They replace the usual request for ranks and GPUs, and take the placeholders of `options`.
+    pub directives: Option<Vec<String>>,
+    /// The launcher's arguments, in place of the usual ones. They may hold `{nodes}`, `{ranks}`, `{ranks-per-node}`,
+    /// `{cores-per-gpu}` and `{cpu-masks}`, which is `gpu-cores` as hexadecimal masks.
+    pub options: Option<Vec<String>>,
+    /// Who gives each rank its GPU; gputune unless stated.
+    pub binding: Option<Binding>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Binding {
+    /// Each rank starts through `gputune run --bind`.
+    #[default]
+    Gputune,
+    /// The launcher's options do it.
+    Launcher,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]

@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 pub use application::{Application, BuildSystem, CompilerWish, FileTest, VersionSource};
 pub use catalog::{Catalog, Entry, FileFault, Home, yaml_files};
 pub use condition::{AppTest, Condition};
-pub use launch::{Launch, Scheduler};
+pub use launch::{Binding, Launch, Scheduler};
 pub use layers::Layer;
 pub use list::List;
 pub use rule::{Evidence, Leftover, Rule, Table, Values};

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use crate::base::glob;
 use crate::machine::{Gpu, Vendor};
+use crate::profile::bundled;
 
 #[derive(Deserialize)]
 struct Table {
@@ -24,9 +25,7 @@ struct Entry {
     apu: bool,
 }
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    serde_yaml::from_str(include_str!("../../../profiles/base/tables/gpus.yaml")).expect("the bundled table is valid")
-});
+static TABLE: LazyLock<Table> = LazyLock::new(|| bundled::table("gpus"));
 
 pub fn identify(gpus: &mut [Gpu]) {
     for gpu in gpus {

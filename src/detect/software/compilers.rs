@@ -101,9 +101,11 @@ fn describe(mut compiler: Compiler, rocms: &[&Toolkit]) -> Compiler {
         .as_deref()
         .map_or(folder.to_owned(), |bin| tree::resolved(&bin.join("clang")).parent().unwrap_or(bin).to_owned());
     compiler.toolkit = rocm_of(&folder);
-    compiler.family = if compiler.toolkit.is_some() { CompilerFamily::Amdclang } else { identity.family };
+    let prefix = folder.parent().unwrap_or(&folder);
+    compiler.family =
+        if compiler.toolkit.is_some() && !is_debians(prefix) { CompilerFamily::Amdclang } else { identity.family };
     compiler.version = identity.version;
-    compiler.offload_flags = offload_flags(compiler.family, folder.parent().unwrap_or(&folder));
+    compiler.offload_flags = offload_flags(compiler.family, prefix);
     compiler.c_path = match &compiler.origin {
         Origin::Variable(name) if name == "CC" => Some(compiler.path.clone()),
         _ => c_compiler(&compiler.path),
@@ -115,8 +117,7 @@ fn describe(mut compiler: Compiler, rocms: &[&Toolkit]) -> Compiler {
 /// their place, and the folder of their headers is named after the version.
 fn by_place(real: &Path, in_rocm: bool) -> Option<Identity> {
     let prefix = real.ancestors().nth(2)?;
-    let is_debians = file_name(prefix).starts_with("llvm-") && prefix.parent()?.ends_with("usr/lib");
-    let version = (in_rocm || is_debians).then(|| tree::first(prefix, &["lib/clang/*"]))??;
+    let version = (in_rocm || is_debians(prefix)).then(|| tree::first(prefix, &["lib/clang/*"]))??;
     // From LLVM 16 on that name is the major version alone, and the shared library's says more.
     let library = tree::first(prefix, &["lib/libclang-cpp.so.*.*"]);
     let longer = library.as_ref().and_then(|library| file_name(library).strip_prefix("libclang-cpp.so.")?.parse().ok());
@@ -125,6 +126,10 @@ fn by_place(real: &Path, in_rocm: bool) -> Option<Identity> {
         version: Some(longer.or(file_name(&version).parse().ok())?),
         installed_in: None,
     })
+}
+
+fn is_debians(prefix: &Path) -> bool {
+    file_name(prefix).starts_with("llvm-") && prefix.with_file_name("").ends_with("usr/lib")
 }
 
 fn offload_flags(family: CompilerFamily, prefix: &Path) -> Option<Vec<String>> {
@@ -136,8 +141,7 @@ fn offload_flags(family: CompilerFamily, prefix: &Path) -> Option<Vec<String>> {
         CompilerFamily::Clang => {
             let folder = runtime()?.parent()?.to_owned();
             // Debian's Clang does not look in its own folder for the device bitcode.
-            let misses_bitcode =
-                file_name(prefix).starts_with("llvm-") && tree::first(&folder, &["libomptarget-*.bc"]).is_some();
+            let misses_bitcode = is_debians(prefix) && tree::first(&folder, &["libomptarget-*.bc"]).is_some();
             let flag = |target| format!("--libomptarget-{target}-bc-path={}", folder.display());
             Some(if misses_bitcode { vec![flag("nvptx"), flag("amdgpu")] } else { Vec::new() })
         }
