@@ -4,4 +4,7 @@ mod bench;
 mod bundled_profiles;
 mod command_line;
 mod kernel_cache;
+mod kernels_harness;
+mod kernels_search;
+mod kernels_transfer;
 mod support;
