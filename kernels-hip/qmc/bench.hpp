@@ -3,6 +3,7 @@
 
 #include "harness/harness.hpp"
 #include "portable/buffer.hpp"
+#include "qmc/determinant.hpp"
 #include "qmc/system.hpp"
 
 #include <algorithm>
@@ -12,6 +13,18 @@
 namespace gputune::qmc {
 
 void run_spline(Run& run);
+void run_distance(Run& run);
+void run_jastrow(Run& run);
+void run_delayed_update(Run& run);
+
+// The flush that the `flush` parameter asks for. Which one runs is reported as a value.
+template <class Real>
+Flush<Real> choose_flush(Run& run, int n, int rank, int threads = 256) {
+  Flush<Real> clustered;
+  if (run.params.text("flush") == "fastest") clustered = plan_cluster_flush<Real>(padded(n), rank, threads);
+  run.value("cluster_flush", bool(clustered));
+  return clustered ? clustered : flush_in_tiles<Real>;
+}
 
 template <class Real>
 constexpr double epsilon = std::numeric_limits<Real>::epsilon();

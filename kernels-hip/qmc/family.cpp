@@ -2,6 +2,11 @@
 
 namespace gputune {
 
-std::vector<Kernel> family_kernels() { return {{"spline", qmc::run_spline}}; }
+std::vector<Kernel> family_kernels() {
+  return {{"spline", qmc::run_spline},
+          {"distance", qmc::run_distance},
+          {"jastrow", qmc::run_jastrow},
+          {"delayed-update", qmc::run_delayed_update}};
+}
 
 } // namespace gputune

@@ -1,8 +1,10 @@
 // Slow, obvious twins of the kernels, in double precision. They share no arithmetic with them.
 #pragma once
 
+#include "harness/harness.hpp"
 #include "qmc/system.hpp"
 
+#include <numeric>
 #include <vector>
 
 namespace gputune::qmc::reference {
@@ -21,6 +23,19 @@ std::array<double, with_laplacian> jastrow(const System& system, const JastrowMo
                                            const Point& position);
 // The sum of u over all pairs.
 double total_jastrow(const System& system, const JastrowModel& model, const std::vector<Point>& particles);
+
+// How far the transposed inverse [n][padded n] times one row of its matrix is from that unit vector.
+template <class Real>
+double inverse_error(const Real* inverse, const std::vector<double>& entries, int row) {
+  const int n = int(entries.size());
+  double error = 0;
+  for (int i = 0; i < n; ++i) {
+    const double product =
+        std::inner_product(entries.begin(), entries.end(), inverse + Index(i) * padded(n), 0.0);
+    error = worse(error, std::abs(product - (i == row)));
+  }
+  return error;
+}
 
 double log_abs_determinant(std::vector<std::vector<double>> matrix);
 

@@ -39,8 +39,10 @@ System::System(const Params& params) {
   ions = std::max(1, orbitals / orbitals_per_atom);
   usual_rank = ions < 32 ? 16 : ions < 256 ? 32 : 64;
   usual_walkers = !on_gpu ? 8 : ions < 128 ? std::min(512, 4096 / ions) : 16;
-  cell = cell_of_volume(volume_per_atom * orbitals / orbitals_per_atom);
+  cell = cell_of_volume(volume());
 }
+
+double System::volume() const { return volume_per_atom * orbitals / orbitals_per_atom; }
 
 Point System::position(const Point& reduced) const {
   Point point{};

@@ -29,6 +29,7 @@ struct System {
 
   int electrons() const { return 2 * orbitals; }
   int particles() const { return electrons() + ions; }
+  double volume() const;
   Point position(const Point& reduced) const;
 
   template <class Real>

@@ -1,0 +1,89 @@
+// The instructions behind flush_cluster.hip: NVIDIA's matrix units, and messages within a cluster of blocks.
+#pragma once
+
+#include "qmc/pack.hpp"
+
+namespace gputune::qmc::hopper {
+
+// A warp's sum += left (16 x 8) x right (8 x 8). Lane 4g + t holds
+//   sum and left at (g, 2t), (g, 2t + 1), (g + 8, 2t), (g + 8, 2t + 1), and right at (2t, g), (2t + 1, g).
+// The instruction numbers the inner index otherwise, which a sum over it cannot tell.
+GT_DEVICE_INLINE void multiply_add(double (&sum)[4], const double (&left)[4], double right0, double right1) {
+  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+      : "+d"(sum[0]), "+d"(sum[1]), "+d"(sum[2]), "+d"(sum[3])
+      : "d"(left[0]), "d"(left[2]), "d"(left[1]), "d"(left[3]), "d"(right0), "d"(right1));
+}
+
+// The units keep 11 bits of a float. Three products of leading and trailing parts restore its precision.
+GT_DEVICE_INLINE void multiply_add(float (&sum)[4], const float (&left)[4], float right0, float right1) {
+  const auto leading = [](float x) { return (__float_as_uint(x) + 0x1000) & 0xFFFFE000; };
+  const auto trailing = [&](float x) { return __float_as_uint(x - __uint_as_float(leading(x))); };
+  const auto add = [&](auto of_left, auto of_right) {
+    asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
+        "{%0,%1,%2,%3};"
+        : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
+        : "r"(of_left(left[0])), "r"(of_left(left[2])), "r"(of_left(left[1])), "r"(of_left(left[3])),
+          "r"(of_right(right0)), "r"(of_right(right1)));
+  };
+  add(trailing, leading);
+  add(leading, trailing);
+  add(leading, leading);
+}
+
+GT_DEVICE_INLINE unsigned shared_address(const void* pointer) {
+  return unsigned(__cvta_generic_to_shared(pointer));
+}
+
+GT_DEVICE_INLINE void sync_cluster() {
+  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+}
+
+// Counts the packs that arrive in this block's shared memory, round after round. Unlike a cluster barrier it
+// does not wait for loads and stores to device memory, so those stay in flight.
+class Mailbox {
+public:
+  // On one thread, before a sync_cluster().
+  GT_DEVICE_INLINE void open() {
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(shared_address(this)) : "memory");
+    asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+  }
+
+  // On one thread, once per round.
+  GT_DEVICE_INLINE void expect(int packs) {
+    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(this)),
+                 "r"(packs * pack_bytes)
+                 : "memory");
+  }
+
+  // Writes to the place that `to` names in another block of the cluster, and tells that block's mailbox.
+  template <class Real>
+  GT_DEVICE_INLINE void send(int block, Pack<Real>* to, const Pack<Real>& pack) {
+    uint4 words;
+    memcpy(&words, &pack, sizeof words);
+    asm volatile(
+        "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [%0], {%2,%3,%4,%5}, [%1];" ::"r"(
+            in_block(block, to)),
+        "r"(in_block(block, this)), "r"(words.x), "r"(words.y), "r"(words.z), "r"(words.w)
+        : "memory");
+  }
+
+  GT_DEVICE_INLINE void wait(int round) {
+    for (unsigned arrived = 0; !arrived;)
+      asm volatile(
+          "{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
+          : "=r"(arrived)
+          : "r"(shared_address(this)), "r"(round & 1)
+          : "memory");
+  }
+
+private:
+  GT_DEVICE_INLINE static unsigned in_block(int block, const void* pointer) {
+    unsigned address;
+    asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(address) : "r"(shared_address(pointer)), "r"(block));
+    return address;
+  }
+
+  unsigned long long state_;
+};
+
+} // namespace gputune::qmc::hopper
