@@ -16,10 +16,11 @@ void run_spline(Run& run);
 void run_distance(Run& run);
 void run_jastrow(Run& run);
 void run_delayed_update(Run& run);
+void run_qmc(Run& run);
 
 // The flush that the `flush` parameter asks for. Which one runs is reported as a value.
 template <class Real>
-Flush<Real> choose_flush(Run& run, int n, int rank, int threads = 256) {
+Flush<Real> choose_flush(Run& run, int n, int rank, int threads = 1024) {
   Flush<Real> clustered;
   if (run.params.text("flush") == "fastest") clustered = plan_cluster_flush<Real>(padded(n), rank, threads);
   run.value("cluster_flush", bool(clustered));

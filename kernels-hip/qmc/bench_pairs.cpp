@@ -32,7 +32,7 @@ struct Batch {
   static int walkers_that_fit(const Params& params, const System& system) {
     const int walkers = int(params.integer("walkers"));
     require_memory(Particles<Real>::bytes(system, walkers) + (3.0 + with_laplacian) * walkers * sizeof(Real),
-                   "the distance table", "Lower size, orbitals or walkers.");
+                   "The distance table", "Lower size, orbitals or walkers.");
     return walkers;
   }
 

@@ -34,7 +34,7 @@ void bench(Run& run) {
   const Index seed = params.integer("seed"), per_walker = Index(components) * stride;
   const SplineShape shape{int(params.integer("block")), int(params.integer("slice"))};
   require_memory(SplineTable<Real>::bytes(system, grid) + (per_walker + 3.0) * walkers * sizeof(Real),
-                 "the spline table with its results", "Lower size, orbitals, grid or walkers.");
+                 "The spline table with its results", "Lower size, orbitals, grid or walkers.");
 
   const Stream stream;
   const OrbitalModel model = OrbitalModel::rough(system, grid, seed);

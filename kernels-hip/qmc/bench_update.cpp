@@ -27,7 +27,7 @@ void bench(Run& run) {
   const Index seed = params.integer("seed"), per_walker = Index(n) * stride;
   require_memory((per_walker + stride + 4.0) * walkers * sizeof(Real) +
                      Determinants<Real>::bytes_beside_inverse(walkers, n, rank),
-                 "the batch of inverse matrices", "Lower size, orbitals or walkers.");
+                 "The batch of inverse matrices", "Lower size, orbitals or walkers.");
 
   const Stream stream;
   const RandomMatrices matrices{walkers, n, sequence(seed, Draw::matrices)};

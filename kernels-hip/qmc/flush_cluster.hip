@@ -1,6 +1,6 @@
 // The flush at the speed of memory, where NVIDIA's clusters allow it: W is read once and written once.
 //
-// U and M V are too large for one block, so a cluster of blocks shares them by columns, 32 to a warp. The
+// U and M V are too large for one block, so a cluster of blocks shares them by columns, warp by warp. The
 // cluster walks down W in bands of 16 rows held in registers. For each band the warps add up their parts of
 // W U^T - E^T, and each then updates its own columns, while the next band is already on its way.
 #include "portable/launch.hpp"
@@ -14,14 +14,21 @@
 namespace gputune::qmc {
 namespace {
 
-constexpr int lanes = 32, band = 16, warp_columns = 32, most_warps = 8, most_blocks = 16;
+constexpr int lanes = 32, band = 16, most_blocks = 8;
+
+template <class Real>
+constexpr int warp_columns = 256 / sizeof(Real);
+
+// As many as shared memory and the registers hold.
+template <class Real, int Rank>
+constexpr int most_warps = Rank > 32 ? (sizeof(Real) == 4 ? 6 : 5) : (sizeof(Real) == 4 ? 12 : 8);
 
 // Shared memory, in packs. Rank is the queue's, rounded up.
 template <class Real, int Rank>
 struct Space {
   static constexpr int width = Pack<Real>::width;
-  static constexpr int factor = Rank * warp_columns / width; // one warp's columns of U, or of M V
-  static constexpr int product = band * Rank / width;        // W U^T for one band
+  static constexpr int factor = Rank * warp_columns<Real> / width; // one warp's columns of U, or of M V
+  static constexpr int product = band * Rank / width;              // W U^T for one band
   static constexpr int inbox = product + most_blocks, mailboxes = 1;
 
   static std::size_t bytes(int warps) {
@@ -39,11 +46,11 @@ using Quad = Real[4];
 template <class Real, int Rank>
 class ClusterFlush {
 public:
-  GT_DEVICE_INLINE ClusterFlush(const Queue<Real>& queue, int blocks, Pack<Real>* shared)
+  GT_DEVICE_INLINE ClusterFlush(const Queue<Real>& queue, int blocks)
       : queue_(queue), blocks_(blocks), block_(blockIdx.x % blocks), warps_(blockDim.x / lanes),
         warp_(threadIdx.x / lanes), lane_(threadIdx.x % lanes), g_(lane_ / 4), t_(lane_ % 4),
-        left_((block_ * warps_ + warp_) * warp_columns), new_rows_(shared + warp_ * 2 * S::factor),
-        old_rows_(new_rows_ + S::factor), partials_(shared + warps_ * 2 * S::factor),
+        left_((block_ * warps_ + warp_) * warp_columns<Real>), new_rows_(shared() + warp_ * 2 * S::factor),
+        old_rows_(new_rows_ + S::factor), partials_(shared() + warps_ * 2 * S::factor),
         total_(partials_ + warps_ * S::product), inbox_(total_ + S::product),
         mailboxes_(reinterpret_cast<hopper::Mailbox*>(inbox_ + S::inbox)) {}
 
@@ -59,13 +66,11 @@ public:
     int walker = int(first / bands), top = int(first % bands) * band;
     Band rows = read_band(walker, top, true);
     for (int round = 0; round < rounds; ++round) {
-      if (round == 0 || top == 0) {
-        stage_new_rows(walker);
-        stage_old_rows(walker);
-      }
+      if (round == 0 || top == 0) stage(queue_, blocks_, walker);
       const bool at_bottom = top + band >= queue_.n;
       const int next_walker = walker + at_bottom, next_top = at_bottom ? 0 : top + band;
       const Band next = read_band(next_walker, next_top, round + 1 < rounds);
+      if (at_bottom && round + 1 < rounds) prefetch_queue(next_walker);
       project(rows, top);
       add_up(round);
       update(rows);
@@ -79,12 +84,24 @@ public:
 
 private:
   using S = Space<Real, Rank>;
-  static constexpr int width = S::width, quad_packs = 4 / width, halves = warp_columns / 16,
+  static constexpr int width = S::width, quad_packs = 4 / width, halves = warp_columns<Real> / 16,
                        groups = Rank / 8;
 
   struct Band {
     Quad<Real> upper[halves], lower[halves]; // rows g and g + 8
   };
+
+  GT_DEVICE_INLINE static Pack<Real>* shared() {
+    extern __shared__ double2 cluster_memory[];
+    return reinterpret_cast<Pack<Real>*>(cluster_memory);
+  }
+
+  // Inlined, this would keep its many offsets in registers throughout the loop over the bands.
+  GT_DEVICE __noinline__ static void stage(const Queue<Real> queue, int blocks, int walker) {
+    const ClusterFlush flush(queue, blocks);
+    flush.stage_new_rows(walker);
+    flush.stage_old_rows(walker);
+  }
 
   // The column of entry e in the quad of a lane with that t: neighbouring lanes hold neighbouring packs.
   GT_DEVICE_INLINE int column(int half, int e, int t) const {
@@ -151,29 +168,31 @@ private:
     }
   }
 
-  // -V^T M^T comes out of the matrix units laid out as the right-hand factor of update().
+  // V^T M^T comes out of the matrix units laid out as the right-hand factor of update().
   GT_DEVICE_INLINE void stage_old_rows(int walker) const {
     const Real *old_rows = queue_.old_rows_of(walker), *coupling = queue_.coupling_of(walker);
     const int length = queue_.length;
     Quad<Real> sums[halves][groups] = {};
-#pragma unroll 2
-    for (int k = 2 * t_; k < Rank; k += 8) {
+#pragma unroll(Rank > 32 ? 1 : groups)
+    for (int step = 0; step < groups; ++step) {
+      const int k = 8 * step + 2 * t_;
+      Quad<Real> transposed[halves];
+      Real entries[groups][2];
       GT_UNROLL
-      for (int half = 0; half < halves; ++half) {
-        Quad<Real> transposed;
-        GT_UNROLL
-        for (int e = 0; e < 4; ++e) {
-          const int row = k + e % 2, at = column(half, e / 2 * 2 + g_ % 2, g_ / 2);
-          transposed[e] = has(half) && row < length ? -old_rows[Index(row) * queue_.stride + at] : 0;
-        }
-        GT_UNROLL
-        for (int group = 0; group < groups; ++group) {
-          const int row = 8 * group + g_;
-          const auto entry = [&](int at) {
-            return row < length && at < length ? coupling[row * queue_.rank + at] : 0;
-          };
-          multiply_add(sums[half][group], transposed, entry(k), entry(k + 1));
-        }
+      for (int entry = 0; entry < 4 * halves; ++entry) {
+        const int half = entry / 4, e = entry % 4, row = k + e % 2;
+        const int at = column(half, e / 2 * 2 + g_ % 2, g_ / 2);
+        transposed[half][e] = has(half) && row < length ? old_rows[row * queue_.stride + at] : 0;
+      }
+      GT_UNROLL
+      for (int entry = 0; entry < 2 * groups; ++entry) {
+        const int row = entry / 2 * 8 + g_, at = k + entry % 2;
+        entries[entry / 2][entry % 2] = row < length && at < length ? coupling[row * queue_.rank + at] : 0;
+      }
+      GT_UNROLL
+      for (int quad = 0; quad < halves * groups; ++quad) {
+        const int half = quad / groups, group = quad % groups;
+        multiply_add(sums[half][group], transposed[half], entries[group][0], entries[group][1]);
       }
     }
     GT_UNROLL
@@ -181,20 +200,41 @@ private:
       write(sums[quad / groups][quad % groups], slot(old_rows_, quad), lanes);
   }
 
+  // Nothing overlaps the staging, so it should at least find its input in cache.
+  GT_DEVICE_INLINE void prefetch_queue(int walker) const {
+    const auto prefetch = [&](const Real* array, int count) {
+      constexpr int line = 128 / sizeof(Real);
+      for (int i = (block_ * blockDim.x + threadIdx.x) * line; i < count; i += blocks_ * blockDim.x * line)
+        hopper::prefetch(array + i);
+    };
+    prefetch(queue_.new_rows_of(walker), queue_.length * queue_.stride);
+    prefetch(queue_.old_rows_of(walker), queue_.length * queue_.stride);
+    prefetch(queue_.coupling_of(walker), queue_.length * queue_.rank);
+  }
+
   // This warp's part of W U^T; the first warp of the cluster also takes -E^T.
   GT_DEVICE_INLINE void project(const Band& rows, int top) const {
-    const int unit = left_ == 0 ? top + g_ - queue_.first_row - 2 * t_ : -2 * band;
-    Quad<Real> sums[groups];
+    Quad<Real> sums[groups] = {};
     GT_UNROLL
-    for (int e = 0; e < 4 * groups; ++e)
-      sums[e / 4][e % 4] = unit + e % 4 / 2 * 8 == e / 4 * 8 + e % 2 ? -1 : 0;
-    GT_UNROLL
-    for (int quad = 0; quad < halves * groups; ++quad) {
-      const Quad<Real>&upper = rows.upper[quad / groups], &lower = rows.lower[quad / groups];
-      Quad<Real> factor;
-      read(factor, slot(new_rows_, quad), lanes);
-      multiply_add(sums[quad % groups], {upper[0], upper[1], lower[0], lower[1]}, factor[0], factor[1]);
-      multiply_add(sums[quad % groups], {upper[2], upper[3], lower[2], lower[3]}, factor[2], factor[3]);
+    for (int half = 0; half < halves; ++half) {
+      const Quad<Real>&upper = rows.upper[half], &lower = rows.lower[half];
+      Quad<Real> factors[groups];
+      GT_UNROLL
+      for (int group = 0; group < groups; ++group)
+        read(factors[group], slot(new_rows_, half * groups + group), lanes);
+      GT_UNROLL
+      for (int step = 0; step < 2 * groups; ++step) {
+        const int e = step / groups * 2, group = step % groups;
+        multiply_add(sums[group], {upper[e], upper[e + 1], lower[e], lower[e + 1]}, factors[group][e],
+                     factors[group][e + 1]);
+      }
+    }
+    if (const int move = top - queue_.first_row; left_ == 0 && move > -band && move < Rank) {
+      GT_UNROLL
+      for (int entry = 0; entry < 4 * groups; ++entry) {
+        const int group = entry / 4, e = entry % 4;
+        if (move + g_ + e / 2 * 8 == 8 * group + 2 * t_ + e % 2) sums[group][e] -= 1;
+      }
     }
     GT_UNROLL
     for (int group = 0; group < groups; ++group)
@@ -256,8 +296,8 @@ private:
     GT_UNROLL
     for (int entry = 0; entry < 4 * halves; ++entry) {
       const int half = entry / 4, e = entry % 4;
-      rows.upper[half][e] += changes[half][e / 2][e % 2];
-      rows.lower[half][e] += changes[half][e / 2][2 + e % 2];
+      rows.upper[half][e] -= changes[half][e / 2][e % 2];
+      rows.lower[half][e] -= changes[half][e / 2][2 + e % 2];
     }
   }
 
@@ -269,11 +309,10 @@ private:
 #endif
 
 template <class Real, int Rank>
-__global__ void __launch_bounds__(most_warps* lanes, sizeof(Real) * Rank <= 128 ? 2 : 1)
+__global__ void __launch_bounds__(lanes* most_warps<Real, Rank>, 1)
     cluster_flush([[maybe_unused]] GT_KERNEL_ARGUMENT Queue<Real> queue, [[maybe_unused]] int blocks) {
 #if __CUDA_ARCH__ >= 900
-  extern __shared__ double2 cluster_memory[];
-  ClusterFlush<Real, Rank>(queue, blocks, reinterpret_cast<Pack<Real>*>(cluster_memory)).run();
+  ClusterFlush<Real, Rank>(queue, blocks).run();
 #endif
 }
 
@@ -308,14 +347,12 @@ Flush<Real> plan(int stride, int threads) {
   // Later designs with a cluster launch differ in their matrix units, and are unmeasured.
   if (compiled.ptxVersion != 90 || compiled.binaryVersion != 90) return {};
 
-  int warps = std::clamp(threads / lanes, 1, most_warps);
-  while (Space<Real, Rank>::bytes(warps) > device().shared_bytes) --warps;
-  const int all_warps = ceil_div(stride, warp_columns), blocks = ceil_div(all_warps, warps);
+  const int warps = std::clamp(threads / lanes, 1, most_warps<Real, Rank>);
+  const int all_warps = ceil_div(stride, warp_columns<Real>), blocks = ceil_div(all_warps, warps);
   if (blocks > most_blocks) return {};
 
   ClusterLaunch<Real, Rank> launch{blocks, ceil_div(all_warps, blocks), 0};
   GT_CALL(FuncSetAttribute, kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(device().shared_bytes));
-  GT_CALL(FuncSetAttribute, kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
   cudaLaunchAttribute cluster;
   const cudaLaunchConfig_t config = launch.config(cluster, 1, nullptr);
   GT_CALL(OccupancyMaxActiveClusters, &launch.clusters, kernel, &config);

@@ -30,6 +30,10 @@ GT_DEVICE_INLINE void multiply_add(float (&sum)[4], const float (&left)[4], floa
   add(leading, leading);
 }
 
+GT_DEVICE_INLINE void prefetch(const void* pointer) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(pointer));
+}
+
 GT_DEVICE_INLINE unsigned shared_address(const void* pointer) {
   return unsigned(__cvta_generic_to_shared(pointer));
 }

@@ -8,8 +8,9 @@ namespace gputune::qmc {
 
 constexpr int pack_bytes = on_gpu ? 16 : 64;
 
+// Aligned to 16 bytes on the CPU too, since memory that OpenMP maps promises no more.
 template <class Real>
-struct alignas(pack_bytes) Pack {
+struct alignas(16) Pack {
   static constexpr int width = pack_bytes / sizeof(Real);
   Real lanes[width];
   GT_INLINE Real& operator[](int lane) { return lanes[lane]; }

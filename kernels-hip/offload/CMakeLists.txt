@@ -1,0 +1,3 @@
+include(Mirror.cmake)
+gputune_family(offload offload.cpp)
+target_link_libraries(gputune-offload PRIVATE gputune_mirror)

@@ -1,0 +1,40 @@
+#include "openmp.hpp"
+
+#include <omp.h>
+
+namespace gputune::openmp {
+
+int device_count() { return omp_get_num_devices(); }
+
+bool associate(void* host, void* device, std::size_t bytes) {
+  return omp_target_associate_ptr(host, device, bytes, 0, 0) == 0;
+}
+
+void disassociate(void* host) { omp_target_disassociate_ptr(host, 0); }
+
+void* map(char* host, std::size_t bytes) {
+  void* address = nullptr;
+#pragma omp target enter data map(alloc : host[0 : bytes]) device(0)
+#pragma omp target data use_device_ptr(host) device(0)
+  address = host;
+  return address;
+}
+
+void unmap(char* host, std::size_t bytes) {
+#pragma omp target exit data map(delete : host[0 : bytes]) device(0)
+}
+
+void update_device(char* host, std::size_t bytes) {
+#pragma omp target update to(host[0 : bytes]) device(0)
+}
+
+void update_host(char* host, std::size_t bytes) {
+#pragma omp target update from(host[0 : bytes]) device(0)
+}
+
+void increment(std::uint64_t* host, std::size_t words) {
+#pragma omp target teams distribute parallel for map(alloc : host[0 : words]) device(0)
+  for (std::size_t i = 0; i < words; ++i) ++host[i];
+}
+
+} // namespace gputune::openmp
