@@ -79,7 +79,7 @@ private:
 
 // Adds the rows of one size, and gives the number of wrong bytes.
 Index sweep_size(Run& run, const Stream& stream, Index bytes) {
-  const std::string size = std::to_string(bytes) + " B";
+  const std::string size = size_name(bytes);
   const Region region(size);
   Index errors = 0;
   for (const Route route : {Route::openmp, Route::vendor})
