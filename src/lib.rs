@@ -2,9 +2,13 @@
 //! `docs/architecture.md` maps the modules.
 
 pub mod base;
+pub mod build_dir;
 pub mod cli;
+pub mod configure;
 pub mod detect;
 pub mod kernels;
 pub mod machine;
 pub mod plan;
 pub mod profile;
+pub mod render;
+pub mod resolve;

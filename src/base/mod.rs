@@ -9,6 +9,7 @@ pub mod glob;
 pub mod lock;
 pub mod quote;
 pub mod suggest;
+pub mod table;
 pub mod templates;
 mod version;
 pub mod yaml;

@@ -6,6 +6,7 @@ use clap::Args;
 
 use crate::base::Result;
 use crate::plan::{self, Plan};
+use crate::profile::Catalog;
 
 #[derive(Args)]
 pub struct PlanFlag {
@@ -17,6 +18,25 @@ pub struct PlanFlag {
 impl PlanFlag {
     pub fn load(&self) -> Result<Plan> {
         Plan::load(&self.plan)
+    }
+
+    /// `None` if no plan was named and the default folder holds none.
+    pub fn load_if_any(&self) -> Result<Option<Plan>> {
+        let absent = self.plan.as_os_str() == plan::DEFAULT_FOLDER && !self.plan.join(plan::FILE).exists();
+        (!absent).then(|| self.load()).transpose()
+    }
+}
+
+#[derive(Args)]
+pub struct ProfileFlag {
+    /// A profile to apply on top of all others
+    #[arg(long = "profile", value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+}
+
+impl ProfileFlag {
+    pub fn load(&self) -> Result<Catalog> {
+        Catalog::load(&self.files)
     }
 }
 

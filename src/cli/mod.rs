@@ -2,7 +2,10 @@
 
 mod bench;
 pub mod common;
+mod configure;
 pub mod detect;
+mod env;
+mod explain;
 
 use std::process::ExitCode;
 
@@ -23,6 +26,9 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Detect(detect::Args),
+    Configure(Box<configure::Args>),
+    Env(env::Args),
+    Explain(explain::Args),
     Bench(bench::Args),
     #[command(name = kernels::compile::COMMAND, hide = true)]
     CompileKernels,
@@ -32,6 +38,9 @@ impl Command {
     fn run(self) -> Result<ExitCode> {
         match self {
             Self::Detect(args) => args.run(),
+            Self::Configure(args) => args.run(),
+            Self::Env(args) => args.run(),
+            Self::Explain(args) => args.run(),
             Self::Bench(args) => args.run(),
             Self::CompileKernels => kernels::compile::serve().map(|()| ExitCode::SUCCESS),
         }

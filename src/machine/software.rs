@@ -108,8 +108,17 @@ pub struct Toolkit {
     /// The newest major versions that nvcc's header admits as its host compiler.
     pub max_gcc: Option<u64>,
     pub max_clang: Option<u64>,
+    /// The folder of NVIDIA's forward-compatibility package, which bridges to an older driver.
+    pub compat: Option<PathBuf>,
     /// Why it cannot compile, if it cannot.
     pub problem: Option<String>,
+}
+
+impl fmt::Display for Toolkit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let version = self.version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
+        write!(f, "{}{version} at {} (from {})", self.kind.title(), self.root.display(), self.origin)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -158,4 +167,19 @@ pub struct Compiler {
     pub offload_flags: Option<Vec<String>>,
     /// Why it cannot compile, if it cannot.
     pub problem: Option<String>,
+}
+
+impl Compiler {
+    /// What it must be told to build OpenMP offload code for the toolkit's GPUs.
+    pub fn flags_to_offload_with(&self, toolkit: Option<&Toolkit>) -> Vec<String> {
+        let (other_vendor, place) = match toolkit {
+            Some(cuda) if cuda.kind == Backend::Cuda => {
+                ("amdgpu", vec![format!("--cuda-path={}", cuda.root.display())])
+            }
+            Some(rocm) => ("nvptx", rocm.flags.clone()),
+            None => return Vec::new(),
+        };
+        let own = self.offload_flags.iter().flatten();
+        own.filter(|flag| !flag.starts_with(&format!("--libomptarget-{other_vendor}"))).cloned().chain(place).collect()
+    }
 }

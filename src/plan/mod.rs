@@ -2,7 +2,10 @@
 
 mod setting;
 
+use std::collections::BTreeMap;
+use std::env;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
@@ -116,6 +119,21 @@ impl Plan {
     /// What is written out for one phase: build options, or environment variables.
     pub fn variables(&self, phase: Phase) -> impl Iterator<Item = &Setting> {
         self.settings.iter().filter(move |setting| setting.phase == phase && setting.kind == Kind::Variable)
+    }
+
+    /// Gives a command the plan's run-time variables, on top of this process's.
+    pub fn apply_to(&self, command: &mut Command) {
+        let mut environment = BTreeMap::new();
+        for setting in self.variables(Phase::Run) {
+            let value = environment.entry(&setting.name).or_insert_with(|| env::var_os(&setting.name));
+            *value = setting.applied_to(value.as_deref());
+        }
+        for (name, value) in environment {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
     }
 
     /// Choices such as `host-register`, which the bundled kernels take as parameters.

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::fmt;
 use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Error, Result, quote};
-use crate::profile::{Evidence, Kind, Phase, ValueType};
+use crate::profile::{Declaration, Evidence, Kind, Phase, ValueType};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -59,7 +60,35 @@ pub struct Overridden {
     pub origin: String,
 }
 
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (name, separator) = (&self.name, self.value_type.separator().unwrap_or_default());
+        match (&self.value, self.action) {
+            (None, _) => write!(f, "{name} unset"),
+            (Some(value), Action::Append) => write!(f, "{name}=${name}{separator}{value}"),
+            (Some(value), Action::Prepend) => write!(f, "{name}={value}{separator}${name}"),
+            (Some(value), _) => write!(f, "{name}={value}"),
+        }
+    }
+}
+
 impl Setting {
+    /// What the declaration says, with nothing decided yet.
+    pub fn declared(name: &str, declaration: &Declaration) -> Self {
+        Self {
+            name: name.to_owned(),
+            phase: declaration.phase,
+            kind: declaration.kind,
+            value_type: declaration.value_type,
+            meaning: declaration.meaning.clone(),
+            default: declaration.default.clone(),
+            hazard: declaration.hazard.clone(),
+            fixed: declaration.fixed,
+            toolchain: declaration.toolchain,
+            ..Self::default()
+        }
+    }
+
     /// What a run-time variable becomes, given what it is now; `None` removes it.
     pub fn applied_to(&self, inherited: Option<&OsStr>) -> Option<OsString> {
         let value = OsStr::new(self.value.as_deref()?);

@@ -43,6 +43,13 @@ impl Entry {
         &self.profile.name
     }
 
+    /// As in `qmc-offload/no-staging-copy`; a user's rule also names its file.
+    pub fn origin_of_rule(&self, index: usize) -> String {
+        let id = self.profile.rules[index].id.clone().unwrap_or_else(|| (index + 1).to_string());
+        let file = if self.is_bundled() { String::new() } else { format!(" in {}", self.file) };
+        format!("{}/{id}{file}", self.name())
+    }
+
     pub fn is_bundled(&self) -> bool {
         matches!(self.home, Home::Base | Home::Bundled)
     }

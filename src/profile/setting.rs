@@ -61,6 +61,16 @@ pub enum ValueType {
 }
 
 impl ValueType {
+    /// The type of its CMake cache entry.
+    pub fn in_cmake(self) -> &'static str {
+        match self {
+            Self::Bool => "BOOL",
+            Self::Path => "FILEPATH",
+            Self::Folder => "PATH",
+            _ => "STRING",
+        }
+    }
+
     /// What parts the items of a value that has items.
     pub fn separator(self) -> Option<&'static str> {
         match self {

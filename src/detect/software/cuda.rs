@@ -89,6 +89,7 @@ pub fn inspect(candidate: &Candidate) -> Option<(Toolkit, Option<Finding>)> {
     if root.join("bin/nvcc.profile").exists() && !include.join("cuda_runtime.h").exists() {
         toolkit.problem = Some("it has nvcc but no cuda_runtime.h; install the CUDA runtime's headers".to_owned());
     }
+    toolkit.compat = Some(root.join("compat")).filter(|folder| folder.join("libcuda.so.1").exists());
     let limits = tree::text(include.join("crt/host_config.h")).unwrap_or_default();
     (toolkit.max_gcc, toolkit.max_clang) =
         (newest_admitted(&limits, "__GNUC__"), newest_admitted(&limits, "__clang_major__"));

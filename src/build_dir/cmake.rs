@@ -1,0 +1,71 @@
+//! Runs CMake's configure step on the user's project.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::base::{Error, Result, files};
+use crate::plan::Plan;
+use crate::profile::Phase;
+
+const LOG: &str = "gputune-configure.log";
+const LINES_QUOTED: usize = 16;
+const UNREAD_WARNING: &str = "Manually-specified variables were not used by the project:";
+
+pub fn program() -> Result<PathBuf> {
+    which::which("cmake").map_err(|_| {
+        Error::new("--build-dir needs CMake, which is not on PATH").fix("install it, or try `module load cmake`")
+    })
+}
+
+/// Returns the options that the project never read.
+pub fn configure(
+    plan: &Plan,
+    source: &Path,
+    initial_cache: &Path,
+    folder: &Path,
+    arguments: &[String],
+) -> Result<Vec<String>> {
+    files::create_folder(folder)?;
+    let program = program()?;
+    let mut command = Command::new(&program);
+    plan.apply_to(&mut command);
+    command
+        .arg("-S")
+        .arg(source)
+        .arg("-B")
+        .arg(std::path::absolute(folder).unwrap_or(folder.to_owned()))
+        .arg("-C")
+        .arg(initial_cache);
+    // CMake watches for reads only where -D changes an entry, so each option is removed and given again.
+    for setting in plan.variables(Phase::Build).filter(|setting| !setting.toolchain) {
+        if let Some(value) = &setting.value {
+            command.args([
+                format!("-U{}", setting.name),
+                format!("-D{}:{}='{value}'", setting.name, setting.value_type.in_cmake()),
+            ]);
+        }
+    }
+    let log = folder.join(LOG);
+    let file = fs::File::create(&log).and_then(|file| Ok((file.try_clone()?, file)));
+    let (stdout, stderr) = file.map_err(|error| Error::io("write", &log, &error))?;
+    let status = command.args(arguments).stdin(Stdio::null()).stdout(stdout).stderr(stderr).status();
+    let status = status.map_err(|error| Error::io("run", &program, &error))?;
+    let output = fs::read(&log).map_err(|error| Error::io("read", &log, &error))?;
+    let output = String::from_utf8_lossy(&output);
+    if !status.success() {
+        return Err(Error::new(format!("CMake could not configure {}:{}", source.display(), first_error(&output)))
+            .fix(format!("the whole output is in {}; arguments after `--` go to CMake", log.display())));
+    }
+    let listed = output.split_once(UNREAD_WARNING).map(|(_, rest)| rest).unwrap_or_default();
+    let names = listed.lines().skip_while(|line| line.is_empty()).take_while(|line| line.starts_with("    "));
+    Ok(names.map(|name| name.trim().to_owned()).collect())
+}
+
+fn first_error(output: &str) -> String {
+    let lines: Vec<&str> = output.lines().filter(|line| !line.trim().is_empty()).collect();
+    let error = lines.iter().position(|line| line.starts_with("CMake Error"));
+    let start = error.unwrap_or(lines.len().saturating_sub(LINES_QUOTED));
+    let block = lines[start..].iter().take_while(|line| error.is_none() || !line.starts_with("-- "));
+    block.take(LINES_QUOTED).map(|line| format!("\n    {line:.240}")).collect()
+}

@@ -1,0 +1,67 @@
+//! `gputune configure`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::common::{ProfileFlag, assignment};
+use super::detect::MachineFlags;
+use crate::base::Result;
+use crate::configure::{self, Inputs, Steps};
+use crate::machine::Backend;
+use crate::plan;
+
+/// Detect the machine, choose the settings, write the plan and compile the bundled kernels
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  gputune configure\n  gputune configure ~/qmcpack --build-dir build\n  \
+                        gputune configure --app qmcpack@4.0 --site frontier")]
+pub struct Args {
+    /// The application's source tree [default: the current folder, if one is recognised there]
+    source: Option<PathBuf>,
+    /// The application, if there is no tree or it is not recognised
+    #[arg(long, value_name = "NAME[@VERSION]")]
+    app: Option<String>,
+    /// Plan for this site's compute nodes; `none` ignores a recognised site
+    #[arg(long, value_name = "NAME")]
+    site: Option<String>,
+    /// Plan for this kind of GPU, or for none
+    #[arg(long, ignore_case = true)]
+    backend: Option<Backend>,
+    /// The architectures to build for, such as gfx90a or sm_80,sm_90
+    #[arg(long)]
+    arch: Vec<String>,
+    /// The GPU model, where the architecture does not tell, such as MI300A
+    #[arg(long, value_name = "MODEL")]
+    gpu: Option<String>,
+    /// Give a setting a value, whatever the profiles say
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    set: Vec<(String, String)>,
+    #[command(flatten)]
+    profiles: ProfileFlag,
+    #[command(flatten)]
+    machine: MachineFlags,
+    /// The folder to write the plan to
+    #[arg(long, value_name = "DIR", default_value = plan::DEFAULT_FOLDER)]
+    out: PathBuf,
+    /// Also run the application's CMake configure step there, and check that each setting took
+    #[arg(long, value_name = "DIR")]
+    build_dir: Option<PathBuf>,
+    /// Do not compile the bundled kernels
+    #[arg(long)]
+    no_kernels: bool,
+    /// Print the plan as JSON instead of the summary
+    #[arg(long)]
+    json: bool,
+    /// More arguments for the application's CMake
+    #[arg(last = true, value_name = "CMAKE_ARGUMENT", requires = "build_dir")]
+    cmake_arguments: Vec<String>,
+}
+
+impl Args {
+    pub fn run(self) -> Result<ExitCode> {
+        let Self { source, app, site, backend, arch, gpu, out, build_dir, cmake_arguments, json, .. } = self;
+        let (sets, profiles, machine) = (self.set, self.profiles.files, self.machine.options());
+        let inputs = Inputs { source, app, site, backend, arch, gpu, sets, profiles, machine };
+        configure::run(&inputs, &Steps { out, build_dir, cmake_arguments, kernels: !self.no_kernels, json })?;
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,37 @@
+//! `gputune env`.
+
+use std::process::ExitCode;
+
+use serde_json::json;
+
+use super::common::PlanFlag;
+use crate::base::{FORMAT, Result, console};
+use crate::profile::Phase;
+use crate::render::{self, Shell};
+
+/// Print the plan's run-time variables as shell commands
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  eval \"$(gputune env)\"\n  gputune env --shell fish | source")]
+pub struct Args {
+    /// The shell to write for; sh also serves bash and zsh, and csh serves tcsh
+    #[arg(long, default_value = "sh")]
+    shell: Shell,
+    /// Print JSON
+    #[arg(long, conflicts_with = "shell")]
+    json: bool,
+    #[command(flatten)]
+    plan: PlanFlag,
+}
+
+impl Args {
+    pub fn run(self) -> Result<ExitCode> {
+        let plan = self.plan.load()?;
+        match self.json {
+            true => console::print_json(
+                &json!({"format": FORMAT, "settings": plan.variables(Phase::Run).collect::<Vec<_>>()}),
+            )?,
+            false => console::print(&render::environment(&plan, self.shell)?)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
