@@ -25,7 +25,7 @@ rules:
   - id: host-register-amd
     when: {backend: rocm}
     set: {host-register: true}
-    reason: "Pinned buffers: up to 1.23x on MI250X, but up to 5% lost at NiO a8 and a256."
+    reason: Pinning gains up to 1.23x, but loses up to 5% at NiO a8 and a256.
     source: *study
     evidence:
       gpu: MI250X
@@ -66,7 +66,7 @@ rules:
   - id: no-staging-copy
     when: {backend: rocm}
     set: {LIBOMPTARGET_AMDGPU_MAX_ASYNC_COPY_BYTES: "0"}
-    reason: Skips the staging buffer of small copies; faster at every NiO size.
+    reason: Small copies skip a staging buffer; faster at all NiO sizes.
     source: *study
     evidence:
       gpu: MI250X

@@ -49,14 +49,15 @@ pub fn salvage<T: DeserializeOwned>(text: &str) -> (Option<T>, Vec<Fault>) {
     let mut lines: Vec<String> = text.lines().map(str::to_owned).collect();
     let mut blanked = String::new();
     let mut faults = Vec::new();
-    while faults.len() < MOST_FAULTS {
+    for _ in 0..MOST_FAULTS {
         let fault = match serde_yaml::from_str(&lines.join("\n")) {
             Ok(document) => return (Some(document), faults),
             Err(error) => describe(&error, "correct that entry"),
         };
         let missing = fault.error.cause.split_once("missing field `").map(|(_, rest)| rest.replace('`', ":"));
         let place = fault.place;
-        if !missing.is_some_and(|key| blanked.contains(&key)) {
+        let is_repeat = || faults.iter().any(|seen: &Fault| seen.error.cause == fault.error.cause);
+        if !missing.is_some_and(|key| blanked.contains(&key) || is_repeat()) {
             faults.push(fault);
         }
         let removed = place.map(|(line, _)| blank_entry(&mut lines, line - 1)).unwrap_or_default();

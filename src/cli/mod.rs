@@ -6,6 +6,7 @@ mod configure;
 pub mod detect;
 mod env;
 mod explain;
+mod profile;
 
 use std::process::ExitCode;
 
@@ -29,6 +30,7 @@ enum Command {
     Configure(Box<configure::Args>),
     Env(env::Args),
     Explain(explain::Args),
+    Profile(profile::Args),
     Bench(bench::Args),
     #[command(name = kernels::compile::COMMAND, hide = true)]
     CompileKernels,
@@ -41,6 +43,7 @@ impl Command {
             Self::Configure(args) => args.run(),
             Self::Env(args) => args.run(),
             Self::Explain(args) => args.run(),
+            Self::Profile(args) => args.run(),
             Self::Bench(args) => args.run(),
             Self::CompileKernels => kernels::compile::serve().map(|()| ExitCode::SUCCESS),
         }

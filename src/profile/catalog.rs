@@ -161,6 +161,19 @@ impl Catalog {
         found.ok_or_else(|| suggest::unknown("profile", name, self.entries().map(Entry::name)))
     }
 
+    /// A profile by its name, or a site by any of its names.
+    pub fn find(&self, name: &str) -> Result<&Entry> {
+        self.get(name).or_else(|unknown| match self.sites_named(name).as_deref() {
+            Ok(&[site]) => Ok(site),
+            Ok(partitions) => {
+                let names: Vec<&str> = partitions.iter().map(|entry| entry.name()).collect();
+                Err(Error::new(format!("{name} has a profile for each partition"))
+                    .fix(format!("name one of {}", names.join(", "))))
+            }
+            Err(_) => Err(unknown),
+        })
+    }
+
     /// All that a profile extends, parents before children, and then itself.
     pub fn lineage<'a>(&'a self, entry: &'a Entry) -> Vec<&'a Entry> {
         // Loading has refused every fault of `extends`.

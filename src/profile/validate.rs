@@ -1,6 +1,6 @@
 //! The faults that a profile can have although it parses.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use regex_lite::Regex;
 
@@ -27,6 +27,7 @@ pub(super) fn faults(catalog: &Catalog, entry: &Entry) -> Vec<(Trail, Error)> {
             check.fail(&["rules", &index, "id"], Error::new(format!("two rules have the id `{id}`")).fix("rename one"));
         }
     }
+    check.contradictions();
     check.faults
 }
 
@@ -68,7 +69,12 @@ impl<'a> Checker<'a> {
             Some(declaration) => vec![declaration],
             None => self.catalog.declarations(name).map(|(_, declaration)| declaration).collect(),
         };
-        if !found.is_empty() {
+        // A declaration too faulty to read has been reported; its uses are not faults as well.
+        let is_written = || {
+            let document = serde_yaml::from_str::<serde_yaml::Value>(&self.entry.text);
+            document.is_ok_and(|document| document["settings"].get(name).is_some())
+        };
+        if !found.is_empty() || is_written() {
             return Ok(found);
         }
         let declare = format!("declare it: `settings: {{{name}: {{phase: run, meaning: ...}}}}`");
@@ -206,6 +212,31 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Two values under the very same condition can never be resolved.
+    fn contradictions(&mut self) {
+        let mut first = HashMap::new();
+        for (index, rule) in self.entry.profile.rules.iter().enumerate() {
+            for (name, written) in &rule.set {
+                let declarations = self.declarations(name).unwrap_or_default();
+                let normal = written
+                    .as_ref()
+                    .zip(declarations.first())
+                    .and_then(|(text, declaration)| declaration.normalise(name, text).ok());
+                let Some(value) = normal else { continue };
+                let (other, its_value) = first.entry((name, rule.when.to_string())).or_insert((index, value.clone()));
+                if *its_value != value {
+                    let origin = self.entry.origin_of_rule(*other);
+                    let error =
+                        Error::new(format!("{name} has two values: `{value}` here, and `{its_value}` from {origin}"));
+                    self.fail(
+                        &["rules", &index.to_string(), "set", name],
+                        error.fix("keep one, or make their conditions exclusive"),
+                    );
+                }
+            }
+        }
+    }
+
     fn mention(&self, rule: &Rule, key: &str, name: &str, declarations: &[&Declaration]) -> Result<()> {
         let value = match key {
             "set" => &rule.set[name],
@@ -213,7 +244,10 @@ impl<'a> Checker<'a> {
             "prepend" => &rule.prepend[name],
             _ => return Ok(()),
         };
-        if key != "set" && declarations.iter().all(|declaration| declaration.value_type.separator().is_none()) {
+        if key != "set"
+            && !declarations.is_empty()
+            && declarations.iter().all(|declaration| declaration.value_type.separator().is_none())
+        {
             return Err(Error::new(format!("cannot {key} to {name}, which has no items"))
                 .fix("use `set`, or declare it with `type: flags`, `list` or `path-list`"));
         }

@@ -1,6 +1,7 @@
 //! Views of a plan: its files, its summary, and the account of one setting.
 
 pub mod explain;
+pub mod profiles;
 mod summary;
 
 use std::path::Path;

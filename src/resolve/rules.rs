@@ -122,6 +122,12 @@ impl<'a> Pass<'a> {
         match self.facts.test(&rule.when, self.values) {
             Truth::Yes => {}
             Truth::No => return,
+            // A preview has said that its toolchain is assumed, and what only checks one has nothing to check.
+            Truth::Unknown(_)
+                if self.facts.toolchain.preview && entry.is_bundled() && rule.mentions().next().is_none() =>
+            {
+                return;
+            }
             Truth::Unknown(fact) => {
                 let level = if rule.mentions().next().is_some() { Level::Warning } else { Level::Note };
                 return self.skip(fact, &origin, level);

@@ -1,0 +1,105 @@
+//! `gputune profile`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use serde_json::json;
+
+use super::common::ProfileFlag;
+use crate::base::{FORMAT, Result, console};
+use crate::profile::{self, Catalog, Profile};
+use crate::render::profiles;
+
+/// List, show, start and check profiles
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  gputune profile show frontier")]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the bundled profiles and yours
+    #[command(after_help = "Example:\n  gputune profile list")]
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        profiles: ProfileFlag,
+    },
+    /// Print a profile as it is written
+    #[command(after_help = "Example:\n  gputune profile show qmcpack")]
+    Show {
+        /// The profile
+        name: String,
+        /// Print JSON, with what the site and application sections inherit filled in
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        profiles: ProfileFlag,
+    },
+    /// Report every fault in your profiles, with file and place
+    #[command(after_help = "Example:\n  gputune profile check mysite.yaml")]
+    Check {
+        /// Files or folders to check beside those that gputune finds by itself
+        #[arg(value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print the JSON Schema of a profile, for editors
+    #[command(after_help = "Example:\n  gputune profile schema > profile.schema.json")]
+    Schema,
+}
+
+impl Args {
+    pub fn run(self) -> Result<ExitCode> {
+        match self.action {
+            Action::List { json, profiles } => list(&profiles.load()?, json)?,
+            Action::Show { name, json, profiles } => show(&profiles.load()?, &name, json)?,
+            Action::Check { paths, json } => return check(&paths, json),
+            Action::Schema => console::print_json(&schemars::schema_for!(Profile))?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn list(catalog: &Catalog, json: bool) -> Result<()> {
+    let listed = profiles::list(catalog);
+    if json {
+        console::print_json(&json!({"format": FORMAT, "profiles": listed}))
+    } else {
+        console::print(&profiles::list_text(&listed))
+    }
+}
+
+fn show(catalog: &Catalog, name: &str, json: bool) -> Result<()> {
+    let entry = catalog.find(name)?;
+    if !json {
+        return console::print(&entry.text);
+    }
+    console::print_json(&Profile {
+        site: catalog.site_of(entry),
+        application: catalog.application_of(entry),
+        ..entry.profile.clone()
+    })
+}
+
+fn check(paths: &[PathBuf], json: bool) -> Result<ExitCode> {
+    let files: Vec<Vec<PathBuf>> = paths.iter().map(|path| profile::yaml_files(path)).collect::<Result<_>>()?;
+    let (catalog, faults) = Catalog::load_leniently(&files.concat())?;
+    catalog.findings.iter().for_each(console::finding);
+    if json {
+        console::print_json(
+            &json!({"format": FORMAT, "findings": faults.iter().map(profiles::placed).collect::<Vec<_>>()}),
+        )?;
+    } else {
+        faults.iter().for_each(|fault| console::say(profiles::annotated(fault) + "\n"));
+        let checked = catalog.entries().filter(|entry| !entry.is_bundled()).count();
+        console::print(&format!("Profiles read: {checked}. Faults: {}.\n", faults.len()))?;
+    }
+    Ok(ExitCode::from(u8::from(!faults.is_empty())))
+}
