@@ -3,6 +3,7 @@
 mod bench;
 mod bundled_profiles;
 mod command_line;
+mod job;
 mod kernel_cache;
 mod kernels_harness;
 mod kernels_search;

@@ -1,0 +1,116 @@
+//! A real Slurm on loopback, private to one test and stopped when it is dropped.
+
+use std::net::{TcpListener, ToSocketAddrs};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::PathBuf;
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use super::{Sandbox, program, say_skipped, skip_without};
+
+/// Slurm takes only character devices for GPUs. Without cgroups it never touches them.
+const DEVICES: [&str; 4] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/urandom"];
+
+pub struct Slurm {
+    daemons: Vec<Child>,
+    home: Sandbox,
+}
+
+impl Slurm {
+    /// Starts nodes `n1`, `n2`, ... with 8 stated cores and up to four stand-in GPUs each, and points the sandbox's
+    /// `srun` and `sbatch` at them. `None` after saying that the test is skipped.
+    pub fn start(sandbox: &mut Sandbox, nodes: usize, gpus: usize) -> Option<Self> {
+        let (munged, slurmctld, slurmd) = (daemon("munged")?, daemon("slurmctld")?, daemon("slurmd")?);
+        program("sbatch")?;
+        // The daemons listen on the address of the host name.
+        let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
+        if !(host.as_str(), 0).to_socket_addrs().is_ok_and(|mut all| all.all(|address| address.ip().is_loopback())) {
+            say_skipped("the host name does not resolve to loopback, and Slurm would listen on the network");
+            return None;
+        }
+        let mut slurm = Self { daemons: Vec::new(), home: Sandbox::new() };
+        let configuration = slurm.configure(host.split('.').next().unwrap(), nodes, gpus);
+        slurm.home.set("SLURM_CONF", &configuration);
+        sandbox.set("SLURM_CONF", &configuration);
+
+        let key = slurm.home.write("munge.key", format!("{:?}{:032}", slurm.home.path(""), std::process::id()));
+        fs::set_permissions(key, fs::Permissions::from_mode(0o600)).unwrap();
+        let file = |flag: &str, name: &str| format!("--{flag}={}", slurm.home.path(name).display());
+        let files = [("socket", "munge"), ("key-file", "munge.key"), ("pid-file", "munge.pid"), ("seed-file", "seed")];
+        let files = files.map(|(flag, name)| file(flag, name));
+        slurm.spawn(&munged, &["--foreground", "--force", &files[0], &files[1], &files[2], &files[3]]);
+        slurm.wait_until(|slurm| slurm.home.path("munge").exists());
+        slurm.spawn(&slurmctld, &["-D"]);
+        slurm.wait_until(|slurm| slurm.log().contains("Running as primary"));
+        for node in 1..=nodes {
+            slurm.spawn(&slurmd, &["-D", "-N", &format!("n{node}")]);
+        }
+        slurm.wait_until(|slurm| {
+            let states = slurm.home.run_program("sinfo", &["-hN", "-o", "%t"]).stdout;
+            states.lines().filter(|state| *state == "idle").count() == nodes
+        });
+        Some(slurm)
+    }
+
+    fn configure(&self, host: &str, nodes: usize, gpus: usize) -> PathBuf {
+        let home = self.home.path("").display().to_string();
+        let user = self.home.run_program("id", &["-un"]).stdout;
+        let listeners: Vec<_> = (0..=nodes).map(|_| TcpListener::bind("127.0.0.1:0").unwrap()).collect();
+        let port = |index: usize| listeners[index].local_addr().unwrap().port();
+        let mut text = format!(
+            "ClusterName=test\nSlurmctldHost={host}(127.0.0.1)\nSlurmctldPort={}\nSlurmUser={user}SlurmdUser={user}\
+             CommunicationParameters=NoCtldInAddrAny,NoInAddrAny\nAuthInfo=socket={home}/munge\n\
+             StateSaveLocation={home}/state\nSlurmctldPidFile={home}/slurmctld.pid\n\
+             SlurmdSpoolDir={home}/spool-%n\nSlurmdPidFile={home}/%n.pid\nMailProg=/bin/true\n\
+             ProctrackType=proctrack/linuxproc\nTaskPlugin=task/none\nMpiDefault=none\nSelectType=select/cons_tres\n\
+             SelectTypeParameters=CR_Core\nSlurmdParameters=config_overrides\nGresTypes=gpu\n\
+             SchedulerParameters=batch_sched_delay=0,sched_min_interval=0\n",
+            port(0)
+        );
+        let mut resources = String::new();
+        for (index, device) in DEVICES[..gpus].iter().enumerate() {
+            symlink(device, format!("{home}/gpu{index}")).unwrap();
+            resources += &format!("Name=gpu File={home}/gpu{index}\n");
+        }
+        self.home.write("gres.conf", resources);
+        let gres = if gpus == 0 { String::new() } else { format!("Gres=gpu:{gpus}") };
+        for node in 1..=nodes {
+            text +=
+                &format!("NodeName=n{node} NodeHostname={host} NodeAddr=127.0.0.1 Port={} CPUs=8 {gres}\n", port(node));
+        }
+        self.home.write("slurm.conf", text + "PartitionName=all Nodes=ALL Default=YES\n")
+    }
+
+    fn spawn(&mut self, daemon: &PathBuf, arguments: &[&str]) {
+        let log = fs::File::options().create(true).append(true).open(self.home.path("log")).unwrap();
+        self.daemons.push(self.home.command(daemon).args(arguments).stdout(Stdio::null()).stderr(log).spawn().unwrap());
+    }
+
+    fn log(&self) -> String {
+        self.home.read("log")
+    }
+
+    fn wait_until(&self, ready: impl Fn(&Self) -> bool) {
+        let start = Instant::now();
+        while !ready(self) {
+            assert!(start.elapsed() < Duration::from_secs(60), "Slurm did not start:\n{}", self.log());
+            thread::sleep(Duration::from_millis(50));
+        }
+    }
+}
+
+impl Drop for Slurm {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            eprintln!("{}", self.log());
+        }
+        for daemon in self.daemons.iter_mut().rev() {
+            let _ = daemon.kill().and_then(|()| daemon.wait());
+        }
+    }
+}
+
+fn daemon(name: &str) -> Option<PathBuf> {
+    which::which(name).or_else(|_| which::which(format!("/usr/sbin/{name}"))).inspect_err(|_| skip_without(name)).ok()
+}
