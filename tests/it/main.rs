@@ -6,6 +6,7 @@ mod command_line;
 mod job;
 mod kernel_cache;
 mod kernels_harness;
+mod kernels_lattice;
 mod kernels_search;
 mod kernels_transfer;
 mod support;

@@ -1,0 +1,207 @@
+// Maps into SU(3) and U(3). None has a data-dependent loop in the usual range, so the threads of
+// a wave stay together.
+#pragma once
+
+#include "lattice/matrix.hpp"
+
+#include <cmath>
+
+namespace gputune::lattice {
+
+// A traceless Hermitian matrix Q, which stands for the element iQ of su(3).
+template <class Real>
+struct Generator {
+  Complex<Real> q01, q02, q12;
+  Real q00, q11;
+
+  GT_INLINE Matrix<Real> matrix() const {
+    return {
+        {{{{q00, 0}, q01, q02}}, {{conj(q01), {q11, 0}, q12}}, {{conj(q02), conj(q12), {-q00 - q11, 0}}}}};
+  }
+  friend GT_INLINE Generator operator*(Real a, const Generator& b) {
+    return {a * b.q01, a * b.q02, a * b.q12, a * b.q00, a * b.q11};
+  }
+  friend GT_INLINE Generator operator+(const Generator& a, const Generator& b) {
+    return {a.q01 + b.q01, a.q02 + b.q02, a.q12 + b.q12, a.q00 + b.q00, a.q11 + b.q11};
+  }
+};
+
+// The Q for which iQ is the traceless anti-Hermitian part of m.
+template <class Real>
+GT_INLINE Generator<Real> generator_of(const Matrix<Real>& m) {
+  const auto off_diagonal = [&](int i, int j) {
+    return Real(0.5) * Complex<Real>{m[i][j].im + m[j][i].im, m[j][i].re - m[i][j].re};
+  };
+  const Real mean = trace(m).im * Real(1.0 / 3);
+  return {off_diagonal(0, 1), off_diagonal(0, 2), off_diagonal(1, 2), m[0][0].im - mean, m[1][1].im - mean};
+}
+
+namespace detail {
+
+// a + b Q + c Q^2. Any power series in Q has this form, as Q^3 = c1 Q + c0.
+template <class Real>
+struct Quadratic {
+  Real a, b, c;
+};
+
+constexpr double inverse_factorial(int n) { return n == 0 ? 1 : inverse_factorial(n - 1) / n; }
+
+// 1/order! - Q^2/(order + 2)! + ..., by Horner's rule, to rounding error for |Q| <= 1.
+template <int order, class Real>
+GT_INLINE Quadratic<Real> alternating_series(Real c0, Real c1) {
+  constexpr Real coefficient = Real(inverse_factorial(order));
+  if constexpr (order + 2 > (sizeof(Real) == 8 ? 18 : 10)) {
+    return {coefficient, 0, 0};
+  } else {
+    const auto tail = alternating_series<order + 2>(c0, c1);
+    return {coefficient - tail.b * c0, -tail.b * c1 - tail.c * c0, -tail.a - tail.c * c1};
+  }
+}
+
+// For singular values s0, s1, s2: s0 + s1 + s2, s0 s1 + s0 s2 + s1 s2, and s0 s1 s2.
+template <class Real>
+struct Invariants {
+  Real u, v, w;
+
+  // (s0 + s1)(s0 + s2)(s1 + s2).
+  GT_INLINE Real pair_sums() const { return u * v - w; }
+
+  // A Newton step on u^2 - 2v = a and v^2 - 2uw = b.
+  GT_INLINE void refine(Real a, Real b) {
+    const Real first = u * u - 2 * v - a, second = v * v - 2 * w * u - b;
+    const Real rate = 0.5f / float(pair_sums());
+    const Real du = rate * (v * first + second), dv = rate * (w * first + u * second);
+    u -= du;
+    v -= dv;
+  }
+};
+
+// From the squared norms a of a matrix and b of its cofactors, and the modulus w of its
+// determinant. Eigenvalues of M^dagger M would square the condition number; these do not.
+template <class Real>
+GT_INLINE Invariants<Real> invariants(Real a, Real b, Real w) {
+  Invariants<float> rough{0, sqrtf(3 * float(b)), float(w)};
+  rough.u = sqrtf(float(a) + 2 * rough.v);
+  rough.v = sqrtf(float(b) + 2 * rough.u * rough.w);
+  rough.u = sqrtf(float(a) + 2 * rough.v);
+  GT_UNROLL
+  for (int i = 0; i < 2; ++i) rough.refine(float(a), float(b));
+  Invariants<Real> exact{rough.u, rough.v, w};
+  GT_UNROLL
+  for (int i = 0; i < 2; ++i) exact.refine(a, b);
+  return exact;
+}
+
+// exp(-i arg(phase) / 3): a single-precision guess, then one step of third order.
+template <class Real>
+GT_INLINE Complex<Real> inverse_cube_root(Complex<Real> phase) {
+  const float x = atan2f(float(phase.im), float(phase.re)) * (-1.0f / 3), s = x * x;
+  const Complex<Real> guess{
+      1 + s * (-1.0f / 2 + s * (1.0f / 24 + s * (-1.0f / 720 + s * (1.0f / 40320)))),
+      x + x * s * (-1.0f / 6 + s * (1.0f / 120 + s * (-1.0f / 5040 + s * (1.0f / 362880))))};
+  const Complex<Real> error = add_product(Complex<Real>{1, 0}, -(phase * guess), guess * guess);
+  const Complex<Real> slope{Real(1.0 / 3) + Real(2.0 / 9) * error.re, Real(2.0 / 9) * error.im};
+  return add_product(guess, guess, error * slope);
+}
+
+} // namespace detail
+
+// exp(iQ), by its power series. The usual closed form divides 0 by 0 on a unit field, and its
+// trigonometric functions cost more than the series does.
+template <class Real>
+GT_INLINE Matrix<Real> exponential(Generator<Real> g) {
+  Real c1 = norm(g.q01) + norm(g.q02) + norm(g.q12) + g.q00 * (g.q00 + g.q11) + g.q11 * g.q11;
+  // No eigenvalue of Q exceeds sqrt(4 c1 / 3). The bound on halvings ends the loop at infinity.
+  int halvings = 0;
+  GT_NO_UNROLL
+  for (; c1 > Real(0.75) && halvings < 64; ++halvings) {
+    g = Real(0.5) * g;
+    c1 *= Real(0.25);
+  }
+  const Real q22 = -g.q00 - g.q11;
+  const Complex<Real> corner = g.q01 * g.q12;
+  const Real c0 = g.q00 * (g.q11 * q22 - norm(g.q12)) - g.q11 * norm(g.q02) - q22 * norm(g.q01) +
+                  2 * (corner.re * g.q02.re + corner.im * g.q02.im);
+  const auto cosine = detail::alternating_series<0>(c0, c1);
+  const auto sinc = detail::alternating_series<1>(c0, c1);
+  Complex<Real> f0{cosine.a, sinc.c * c0}, f1{cosine.b, sinc.a + sinc.c * c1}, f2{cosine.c, sinc.b};
+  GT_NO_UNROLL
+  for (; halvings > 0; --halvings) {
+    const Complex<Real> third = 2 * (f1 * f2), fourth = f2 * f2;
+    f2 = 2 * (f0 * f2) + f1 * f1 + c1 * fourth;
+    f1 = 2 * (f0 * f1) + c1 * third + c0 * fourth;
+    f0 = f0 * f0 + c0 * third;
+  }
+  // Q^2, with the zero trace of Q used to shorten the entries off the diagonal.
+  const Complex<Real> s01 = add_product(-q22 * g.q01, g.q02, conj(g.q12));
+  const Complex<Real> s02 = corner - g.q11 * g.q02;
+  const Complex<Real> s12 = add_product(-g.q00 * g.q12, conj(g.q01), g.q02);
+  const auto on = [&](Real q, Complex<Real> first, Complex<Real> second) {
+    return f0 + q * f1 + (q * q + norm(first) + norm(second)) * f2;
+  };
+  const auto off = [&](Complex<Real> q, Complex<Real> s) { return add_product(f1 * q, f2, s); };
+  return {{{{on(g.q00, g.q01, g.q02), off(g.q01, s01), off(g.q02, s02)}},
+           {{off(conj(g.q01), conj(s01)), on(g.q11, g.q01, g.q12), off(g.q12, s12)}},
+           {{off(conj(g.q02), conj(s02)), off(conj(g.q12), conj(s12)), on(q22, g.q02, g.q12)}}}};
+}
+
+// Removes rounding error from an SU(3) matrix, to first order. Rebuilding third rows amplifies
+// that error at every step, so without this a long run would leave the group.
+template <class Real>
+GT_INLINE Matrix<Real> renormalised(Matrix<Real> m) {
+  const Complex<Real> overlap = dot(m[1], m[0]);
+  m[1] = add_product((Real(1.5) - Real(0.5) * dot(m[1], m[1]).re) * m[1], -overlap, m[0]);
+  m[0] = (Real(1.5) - Real(0.5) * dot(m[0], m[0]).re) * m[0];
+  return from_two_rows(m);
+}
+
+// The polar decomposition M = W H, in closed form.
+template <class Real>
+class Polar {
+public:
+  GT_INLINE explicit Polar(const Matrix<Real>& m) {
+    const Matrix<Real> cofactors{{cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1])}};
+    const Complex<Real> determinant = dot(m[0], cofactors[0]);
+    const Real modulus = std::sqrt(norm(determinant));
+    const Matrix<Real> gram = from_upper(m * adjoint(m));
+    s_ = detail::invariants(trace(gram).re, inner(cofactors, cofactors), modulus);
+    phase_ = modulus > 0 ? (1 / modulus) * determinant : Complex<Real>{1, 0};
+    const Matrix<Real> factor = add_diagonal(Real(-1) * gram, {s_.u * s_.u - s_.v, 0});
+    GT_UNROLL
+    for (int i = 0; i < 3; ++i) {
+      scaled_[i] = add_product((s_.u * phase_) * cofactors[i], factor[i], m);
+    }
+  }
+
+  GT_INLINE Matrix<Real> unitary() const { return (1 / s_.pair_sums()) * scaled_; }
+
+  // W divided by the principal cube root of its determinant.
+  GT_INLINE Matrix<Real> special_unitary() const {
+    const Complex<Real> scale = (1 / s_.pair_sums()) * detail::inverse_cube_root(phase_);
+    return from_two_rows(scale * scaled_);
+  }
+
+  // Turns a gradient g with respect to W into one with respect to M. That is W K, where
+  // H K + K H = W^dagger g - g^dagger W, and K has a closed form in powers of H.
+  GT_INLINE Matrix<Real> pull_back(const Matrix<Real>& m, const Matrix<Real>& gradient) const {
+    const Real u = s_.u, v = s_.v, w = s_.w, pairs = s_.pair_sums();
+    const Matrix<Real> rotation = unitary();
+    const Matrix<Real> h = from_upper(adjoint(rotation) * m), h2 = from_upper(h * h);
+    const Matrix<Real> turned = adjoint(rotation) * gradient, c = turned - adjoint(turned);
+    // K is anti-Hermitian, so it is `half` minus the adjoint of `half`.
+    Matrix<Real> half = (Real(0.5) * (u * u * w + v * pairs)) * c;
+    const auto polynomial = [&](Real constant, Real linear, Real square) {
+      return add_diagonal(linear * h + square * h2, {constant, 0});
+    };
+    half = add_product(half, h * c, polynomial(-u * u * v, Real(0.5) * (u * u * u + w), 0));
+    half = add_product(half, h2 * c, polynomial(pairs, -u * u, Real(0.5) * u));
+    return (1 / (2 * w * pairs)) * (rotation * (half - adjoint(half)));
+  }
+
+private:
+  detail::Invariants<Real> s_;
+  Complex<Real> phase_; // of the determinant
+  Matrix<Real> scaled_; // W times s_.pair_sums()
+};
+
+} // namespace gputune::lattice

@@ -1,0 +1,58 @@
+// What the smearing and force benchmarks share: the grid, the input field, and checks on a sample.
+#pragma once
+
+#include "harness/harness.hpp"
+#include "lattice/reference.hpp"
+
+namespace gputune::lattice {
+
+Grid read_grid(const Params& params, const Stream& stream);
+int read_reals(const Params& params);
+
+// Refuses the lattice unless fields of this many reals per link fit, with room to measure them.
+void require_fields(const Run& run, const Grid& grid, int reals_per_link);
+
+// Work as QUDA counts it, from flops and transferred reals per site.
+Work nominal_work(const Grid& grid, double flops, double reals);
+
+// A part of a step as QUDA divides it.
+struct Stage {
+  std::string name;
+  Work work;
+  Step step;
+};
+
+// Times the whole step and, if it has several stages, each of them.
+void time_stages(Run& run, const Grid& grid, const std::vector<Stage>& stages, const Step& whole);
+
+// Applies or undoes the gauge transformation that the `gauge` parameter asks for, if any.
+void change_gauge(const Params& params, const Grid& grid, int length, bool inverse, const Links& field);
+
+struct Summary {
+  double mean_square, fingerprint;
+};
+
+Summary summarise(const Params& params, const Grid& grid, const Links& field, bool as_source = false);
+
+// Every site if there are no more than `count`; else the first, the last and random ones.
+std::vector<int> sample_sites(const Lattice& lattice, int count);
+
+// The links of some sites, for comparing a device field with its reference.
+class Sample {
+public:
+  Sample(const Lattice& lattice, int sites, const reference::LinkField& expected);
+  // The largest norm of a difference, relative to the link's norm where that exceeds 1.
+  double error(const reference::LinkField& actual) const;
+
+private:
+  struct Link {
+    reference::Point x;
+    int mu;
+    reference::Mat expected;
+  };
+  std::vector<Link> links_;
+};
+
+inline double tolerance(const Grid& grid) { return grid.single ? 2e-4 : 1e-11; }
+
+} // namespace gputune::lattice
