@@ -1,0 +1,16 @@
+format: 1
+description: Link compression and launch shapes for the HISQ force
+kernel: hisq-force
+params: {samples: 3}
+factors:
+  reconstruct: [18, 13]
+  waves:
+    values: [4, 2, 6]
+    when: {backend: [cuda, rocm]}
+    why: The CPU runs a block on one thread.
+  column: [8, 4, 16]
+metrics:
+  force: {json: ms}
+  staples: {json: stages.staples.ms}
+guard:
+  force: {json: values.mean_square, tolerance: 1e-10}
