@@ -8,6 +8,7 @@ pub mod configure;
 pub mod detect;
 pub mod kernels;
 pub mod machine;
+pub mod manual;
 pub mod plan;
 pub mod profile;
 pub mod render;

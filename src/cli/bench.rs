@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::common::{PlanFlag, assignment};
 use crate::base::{FORMAT, Result, console};
+use crate::configure;
 use crate::kernels::bench::{Bench, select};
 use crate::kernels::listing;
 
@@ -46,7 +47,7 @@ impl Args {
             }
             return Ok(ExitCode::SUCCESS);
         }
-        let plan = self.plan.load()?;
+        let plan = self.plan.load_if_any()?.map_or_else(configure::default_plan, Ok)?;
         let bench = Bench::new(&plan, &kernels, &self.param)?;
         let builds = bench.build(&self.plan.plan)?;
         if !self.build_only {

@@ -2,15 +2,18 @@
 
 mod bench;
 pub mod common;
+mod completions;
 mod configure;
 pub mod detect;
+mod docs;
 mod env;
 mod explain;
+mod man;
 mod profile;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::base::{Result, console};
 use crate::kernels;
@@ -32,6 +35,9 @@ enum Command {
     Explain(explain::Args),
     Profile(profile::Args),
     Bench(bench::Args),
+    Docs(docs::Args),
+    Completions(completions::Args),
+    Man(man::Args),
     #[command(name = kernels::compile::COMMAND, hide = true)]
     CompileKernels,
 }
@@ -45,6 +51,9 @@ impl Command {
             Self::Explain(args) => args.run(),
             Self::Profile(args) => args.run(),
             Self::Bench(args) => args.run(),
+            Self::Docs(args) => args.run(Cli::command()),
+            Self::Completions(args) => args.run(&Cli::command()),
+            Self::Man(args) => args.run(Cli::command()),
             Self::CompileKernels => kernels::compile::serve().map(|()| ExitCode::SUCCESS),
         }
     }

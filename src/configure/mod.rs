@@ -13,6 +13,7 @@ use crate::profile::{Catalog, ValueType};
 use crate::render::{self, Progress};
 use crate::resolve::{self, Request};
 use crate::{build_dir, detect, kernels};
+pub use source::identify;
 
 /// What to plan for.
 #[derive(Default)]

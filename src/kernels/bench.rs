@@ -1,18 +1,17 @@
 //! `bench`: builds, runs and reports the kernels asked for.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::env;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
+use super::Built;
 use super::builder::{Builder, Variant};
 use super::family::{Kernel, families, find};
-use super::{Built, listing};
+use crate::base::table::table;
 use crate::base::{Error, FORMAT, Result, console, suggest};
 use crate::plan::Plan;
-use crate::profile::Phase;
 
 /// The exit status with which a kernel refuses a parameter.
 const BAD_PARAMETER: i32 = 2;
@@ -73,7 +72,8 @@ impl<'a> Bench<'a> {
         let mut results: Vec<Value> = Vec::new();
         for (kernel, params) in &self.runs {
             let index = builds.iter().position(|built| built.family == kernel.family.name).expect("it was built");
-            let mut command = self.command(&builds[index]);
+            let mut command = Command::new(&builds[index].executable);
+            self.plan.apply_to(&mut command);
             command.arg(kernel.name).args(params.iter().map(|(name, value)| format!("{name}={value}")));
             command.args(["--json", "--text"]).args((!verify).then_some("--no-verify"));
             let (mut result, text) = run_kernel(*kernel, &mut command)?;
@@ -96,22 +96,6 @@ impl<'a> Bench<'a> {
             console::print(&summary(&results))?;
         }
         Ok(results.iter().all(|result| result["verified"] != false))
-    }
-
-    fn command(&self, built: &Built) -> Command {
-        let mut environment = BTreeMap::new();
-        for setting in self.plan.variables(Phase::Run) {
-            let value = environment.entry(&setting.name).or_insert_with(|| env::var_os(&setting.name));
-            *value = setting.applied_to(value.as_deref());
-        }
-        let mut command = Command::new(&built.executable);
-        for (name, value) in environment {
-            match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
-            };
-        }
-        command
     }
 }
 
@@ -166,7 +150,7 @@ fn summary(results: &[Value]) -> String {
         let name = result["kernel"].as_str().unwrap_or_default().to_owned();
         [name, verdict.to_owned(), figure("ms"), figure("gflop_per_s"), figure("gb_per_s"), share]
     };
-    listing::table(["Kernel", "Result", "ms", "Gflop/s", "GB/s", "Of ceiling"], results.iter().map(row))
+    table(["Kernel", "Result", "ms", "Gflop/s", "GB/s", "Of ceiling"], results.iter().map(row))
 }
 
 fn three_digits(number: f64) -> String {

@@ -8,7 +8,7 @@ use std::{io, slice, thread};
 
 use super::cache::{Built, Cache};
 use super::compile::{Cmake, Ending, Job};
-use super::family::Family;
+use super::family::{Family, Param};
 use super::log::{self, Progress};
 use super::sources;
 use super::toolchain::Toolchain;
@@ -26,12 +26,11 @@ pub struct Variant {
 impl Variant {
     /// The family's defaults, changed by the plan's choices.
     pub fn planned(family: &'static Family, plan: &Plan) -> Result<Self> {
-        let options = family.options.iter().map(|option| (option.name.clone(), option.default.clone())).collect();
-        let mut variant = Self { family, options };
-        for (name, value) in plan.choices().filter(|(name, _)| family.option(name).is_some()) {
-            variant.set(name, value).map_err(|error| error.at("the plan"))?;
-        }
-        Ok(variant)
+        let planned = |option: &Param| {
+            let value = option.check(option.chosen(plan, &family.name).unwrap_or(&option.default));
+            Ok((option.name.clone(), value.map_err(|error| error.at("the plan"))?))
+        };
+        Ok(Self { family, options: family.options.iter().map(planned).collect::<Result<_>>()? })
     }
 
     pub fn set(&mut self, name: &str, value: &str) -> Result<()> {

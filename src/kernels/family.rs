@@ -122,12 +122,19 @@ impl Kernel {
 
     /// The parameters that a plan's choices decide.
     pub fn planned_params(self, plan: &Plan) -> BTreeMap<String, String> {
-        let chosen = plan.choices().filter(|(name, _)| self.param(name).is_some());
-        chosen.map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
+        self.params()
+            .filter_map(|param| Some((param.name.clone(), param.chosen(plan, self.name)?.to_owned())))
+            .collect()
     }
 }
 
 impl Param {
+    /// The plan's choice for one kernel or family, as in `spline.block`, else that for all.
+    pub(super) fn chosen<'a>(&self, plan: &'a Plan, scope: &str) -> Option<&'a str> {
+        let value_of = |wanted: &str| plan.choices().find(|(name, _)| *name == wanted).map(|(_, value)| value);
+        value_of(&format!("{scope}.{}", self.name)).or_else(|| value_of(&self.name))
+    }
+
     /// The value as the kernel spells it, or why it is not one. Texts and paths are left to the kernel.
     pub fn check(&self, value: &str) -> Result<String> {
         let bound = |text: &Option<String>| text.as_ref().and_then(|text| text.parse::<f64>().ok());

@@ -1,10 +1,10 @@
 //! `bench --list`: the kernels, and what each takes.
 
-use comfy_table::{ContentArrangement, Table};
 use serde_json::{Value, json};
 
 use super::family::{Kernel, Param};
-use crate::base::{FORMAT, console};
+use crate::base::FORMAT;
+use crate::base::table::table;
 
 pub fn json(kernels: &[Kernel]) -> Value {
     let entry = |kernel: &Kernel| {
@@ -34,12 +34,4 @@ pub fn details(kernels: &[Kernel]) -> String {
         format!("{}: {}\n\n{}", kernel.name, kernel.summary, table(["--param", "Default", "Values", "Meaning"], rows))
     };
     kernels.iter().map(section).collect::<Vec<_>>().join("\n")
-}
-
-pub(super) fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
-    let mut table = Table::new();
-    table.load_style(comfy_table::presets::NOTHING).set_header(header).add_rows(rows);
-    table.set_content_arrangement(ContentArrangement::Dynamic).set_width(console::width() as u16);
-    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
-    table.trim_fmt() + "\n"
 }

@@ -39,7 +39,9 @@ impl Toolchain {
         if plan.backend != Backend::Cpu {
             toolchain.add_toolkit(plan)?;
         }
-        toolchain.add_offload(plan);
+        if let Some(compiler) = offload_compiler(plan) {
+            toolchain.define("GPUTUNE_OFFLOAD_COMPILER", compiler.display());
+        }
         for name in OVERRIDES {
             if let Ok(value) = env::var(name) {
                 toolchain.define(name, value);
@@ -70,23 +72,6 @@ impl Toolchain {
             self.define("CMAKE_HIP_COMPILER_ROCM_ROOT", toolkit.root.display());
         }
         Ok(())
-    }
-
-    /// OpenMP offload takes the plan's C++ compiler if it can, else the one that ROCm ships.
-    fn add_offload(&mut self, plan: &Plan) {
-        let planned = plan.compiler.as_ref().and_then(|cxx| Some((cxx.path.clone(), cxx.offload_flags.clone()?)));
-        let shipped = || {
-            let path = plan.toolkit.as_ref()?.compiler.as_ref()?.with_file_name("amdclang++");
-            path.is_file().then_some((path, Vec::new()))
-        };
-        let Some((compiler, mut flags)) = planned.or_else(shipped) else { return };
-        match &plan.toolkit {
-            Some(Toolkit { kind: Backend::Cuda, root, .. }) => flags.push(format!("--cuda-path={}", root.display())),
-            Some(toolkit) => flags.extend_from_slice(&toolkit.flags),
-            None => {}
-        }
-        self.define("GPUTUNE_OFFLOAD_COMPILER", compiler.display());
-        self.define("GPUTUNE_OFFLOAD_FLAGS", quote::command(&flags));
     }
 
     pub fn has_offload(&self) -> bool {
@@ -131,6 +116,13 @@ impl Toolchain {
         }
         sources::hash(parts)
     }
+}
+
+/// The plan's C++ compiler if it can offload OpenMP, else the one that ROCm ships.
+fn offload_compiler(plan: &Plan) -> Option<PathBuf> {
+    let planned = plan.compiler.as_ref().filter(|cxx| cxx.offload_flags.is_some()).map(|cxx| cxx.path.clone());
+    let shipped = || Some(plan.toolkit.as_ref()?.compiler.as_ref()?.with_file_name("amdclang++"));
+    planned.or_else(|| shipped().filter(|path| path.is_file()))
 }
 
 fn variable(name: &str) -> String {

@@ -7,12 +7,6 @@ use crate::support::{Sandbox, assert_contains};
 
 const SMALL: [&str; 6] = ["--param", "sweep=false", "--param", "ceilings=false", "--param", "samples=1"];
 
-fn plan_with(sandbox: &Sandbox, fields: serde_json::Value) {
-    let mut plan = json!({"format": 1, "application": {"name": "kernels"}});
-    plan.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-    sandbox.write(".gputune/plan.json", plan.to_string());
-}
-
 #[test]
 fn the_list_needs_no_plan_and_shows_parameters() {
     let sandbox = Sandbox::new();
@@ -48,7 +42,7 @@ fn several_kernels_end_in_one_table() {
 #[test]
 fn the_plans_choices_apply_unless_a_parameter_overrides_them() {
     let Some(sandbox) = sandbox() else { return };
-    plan_with(&sandbox, json!({"settings": [{"name": "host-register", "value": "false", "kind": "choice"}]}));
+    sandbox.run(&["configure", "--backend", "cpu", "--no-kernels", "--set", "host-register=false"]).succeeds();
     let host_register = |more: &[&str]| {
         let outcome = sandbox.run(&[&["bench", "transfer", "--json"], &SMALL[..], more].concat());
         outcome.succeeds().json()["results"][0]["params"]["host-register"].take()
@@ -58,15 +52,34 @@ fn the_plans_choices_apply_unless_a_parameter_overrides_them() {
 }
 
 #[test]
+fn a_choice_for_one_kernel_beats_that_for_all() {
+    let Some(sandbox) = sandbox() else { return };
+    let mut plan: serde_json::Value = serde_json::from_str(&sandbox.read(".gputune/plan.json")).unwrap();
+    let choices = [("transfer.bytes", "512"), ("bytes", "256"), ("offload.bytes", "128")];
+    plan["settings"] = choices.map(|(name, value)| json!({"name": name, "value": value, "kind": "choice"})).into();
+    sandbox.write(".gputune/plan.json", plan.to_string());
+    let outcome = sandbox.run(&[&["bench", "transfer", "--json"], &SMALL[..]].concat());
+    assert_eq!(outcome.succeeds().json()["results"][0]["params"]["bytes"], "512");
+}
+
+#[test]
+fn without_a_plan_it_makes_one_and_writes_nothing() {
+    let Some(sandbox) = sandbox() else { return };
+    std::fs::remove_dir_all(sandbox.path(".gputune")).unwrap();
+    let outcome = sandbox.run(&[&["bench", "transfer", "--json"], &SMALL[..]].concat());
+    assert_eq!(outcome.succeeds().json()["results"][0]["verified"], true);
+    assert!(!sandbox.path(".gputune").exists());
+}
+
+#[test]
 fn mistakes_are_named_before_anything_is_built() {
     let sandbox = Sandbox::new();
-    plan_with(&sandbox, json!({}));
     sandbox.run(&["bench", "tranfser"]).fails_with(&["unknown kernel `tranfser`", "did you mean `transfer`?"]);
     sandbox.run(&["bench", "transfer", "--param", "byte=1"]).fails_with(&["did you mean `bytes`?"]);
     sandbox.run(&["bench", "transfer", "--param", "bytes=1M"]).fails_with(&["`1M`", "a whole number from 1"]);
-    sandbox.run(&["bench", "gg-tt", "--param", "rdc=maybe"]).fails_with(&["`maybe`", "true or false"]);
+    sandbox.run(&["bench", "gg-tt", "--param", "rdc=maybe"]).fails_with(&["`maybe` is not a value of rdc"]);
     sandbox.run(&["bench", "--plan", "elsewhere"]).fails_with(&["there is no plan in elsewhere"]);
-    plan_with(&sandbox, json!({"preview": true, "backend": "rocm"}));
+    sandbox.write(".gputune/plan.json", r#"{"format": 1, "preview": true, "application": {"name": "kernels"}}"#);
     sandbox.run(&["bench", "transfer"]).fails_with(&["the plan is a preview"]);
     assert!(!sandbox.path(".cache/gputune/kernels").exists());
 }

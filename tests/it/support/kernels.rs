@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Outcome, Sandbox, program};
 
-/// A sandbox that uses the shared cache and takes compiler warnings as errors, or `None` after saying that the
+/// A sandbox with a CPU plan, that uses the shared cache and takes compiler warnings as errors, or `None` after saying that the
 /// test is skipped.
 pub fn sandbox() -> Option<Sandbox> {
     let cmake = program("cmake")?;
@@ -13,7 +13,7 @@ pub fn sandbox() -> Option<Sandbox> {
     sandbox.set("GPUTUNE_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
     // Two threads show races, and leave cores for the tests beside this one.
     sandbox.set("GPUTUNE_WERROR", "ON").set("OMP_NUM_THREADS", "2").set("OMP_WAIT_POLICY", "passive");
-    sandbox.write(".gputune/plan.json", r#"{"format": 1, "application": {"name": "kernels"}}"#);
+    sandbox.run(&["configure", "--backend", "cpu", "--no-kernels"]).succeeds();
     Some(sandbox)
 }
 
