@@ -16,6 +16,7 @@ cases:
   mesh: [regular, shuffled, graded]
 metrics:
   search: {json: ms}
+  first-search: {region: "first search, with allocation"}
   copy: {json: stages.copy to host.ms}
   build: {time: build}
 guard:

@@ -25,6 +25,8 @@ else()
   gputune_sources(gputune_harness portable/runtime_gpu.hip)
 endif()
 target_link_libraries(gputune_harness PUBLIC gputune_backend)
+# Plain C++ does not see the toolkit's NVTX headers by itself.
+target_include_directories(gputune_harness SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 
 set(families ${GPUTUNE_FAMILIES})
 if(NOT families)

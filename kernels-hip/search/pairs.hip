@@ -14,18 +14,26 @@ namespace {
 constexpr Id most_kept_hits = 32;
 constexpr int heavy_parts = 32;
 
-// The kept hits. A query's hits are in groups of eight, each a whole memory sector, and the first groups
-// of all queries are adjacent.
+// Hits are stored a whole memory sector at a time: a part of one would have to be read first.
+struct alignas(32) HitGroup {
+  static constexpr Id size = 8;
+  Id ids[size];
+
+  // Shifting, unlike indexing, keeps the group in registers.
+  GT_INLINE void push(Id id) {
+    GT_UNROLL
+    for (Id i = 0; i + 1 < size; ++i) ids[i] = ids[i + 1];
+    ids[size - 1] = id;
+  }
+};
+
+// The first groups of all queries are adjacent, then the second groups, and so on.
 struct KeptHits {
-  static constexpr Id group = 8;
-  struct alignas(16) Four {
-    Id ids[4];
-  };
-  Four* data;
+  HitGroup* groups;
   Index queries;
 
-  GT_INLINE Four& four(Index query, Id hit) const {
-    return data[(hit / group * queries + query) * (group / 4) + hit % group / 4];
+  GT_INLINE HitGroup& group(Index query, Id hit) const {
+    return groups[hit / HitGroup::size * queries + query];
   }
 };
 
@@ -56,20 +64,19 @@ struct CountAndKeep {
   GT_DEVICE_INLINE void operator()(Index position) const {
     const Id query = order[position];
     Id count = 0;
-    KeptHits::Four latest{};
-    const auto push = [&](Id id) { latest = {{latest.ids[1], latest.ids[2], latest.ids[3], id}}; };
+    HitGroup latest{};
     finder.template find<1>(query, 0, [&](Id id) {
       if (++count > most_kept_hits) return false;
-      push(id);
-      if (count % 4 == 0) kept.four(query, count - 1) = latest;
+      latest.push(id);
+      if (count % HitGroup::size == 0) kept.group(query, count - 1) = latest;
       return true;
     });
     counts[query] = count;
     if (count > most_kept_hits) {
       heavy[atomic_add(heavy_count, 1)] = query;
-    } else if (count % 4 != 0) {
-      for (Id filled = count; filled % 4 != 0; ++filled) push(0);
-      kept.four(query, count) = latest;
+    } else if (count % HitGroup::size != 0) {
+      for (Id filled = count; filled % HitGroup::size != 0; ++filled) latest.push(0);
+      kept.group(query, count) = latest;
     }
   }
 };
@@ -126,7 +133,7 @@ struct WriteKept {
     const Id count = Id(output.offsets[query + 1] - first);
     if (count > most_kept_hits) return;
     for (Id hit = i % lanes; hit < count; hit += lanes)
-      output.write(first + hit, query, kept.four(query, hit).ids[hit % 4]);
+      output.write(first + hit, query, kept.group(query, hit).ids[hit % HitGroup::size]);
   }
 };
 
@@ -165,7 +172,7 @@ public:
     pair_count_ = 0;
     if (is_empty_ || queries.count == 0) return;
     finder_.queries = queries.data;
-    kept_ = {kept_hits_.take(context_, queries.count * (most_kept_hits / 4)), queries.count};
+    kept_ = {kept_hits_.take(context_, queries.count * (most_kept_hits / HitGroup::size)), queries.count};
     Id* counts = counts_.take(context_, queries.count + 1);
     // The scan reads one count past the queries and ignores it; meanwhile it counts the heavy ones.
     Id* heavy_count = counts + queries.count;
@@ -209,7 +216,7 @@ private:
   KeptHits kept_{};
   Index heavy_count_ = 0;
   Offset pair_count_ = 0;
-  Pool<KeptHits::Four> kept_hits_;
+  Pool<HitGroup> kept_hits_;
   Pool<Id> counts_, heavy_, parts_, pair_ids_;
   Pool<Offset> offsets_;
 };
