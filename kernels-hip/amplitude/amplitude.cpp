@@ -17,7 +17,7 @@ using Launcher = void (*)(const Stream&, const Batch<T>&);
 struct Process {
   Particles particles;
   int amplitudes;
-  double flops; // per event
+  double flops; // per event, as counted by Nsight Compute on sm_90
   Index checked_events;
   double (*reference)(const Point&, const Model<long double>&);
   Launcher<double> launch_double;
@@ -27,8 +27,12 @@ struct Process {
 // With the colour sum apart, events go in batches whose amplitudes fit in this much memory.
 constexpr Index kFlowBytes = Index(on_gpu ? 512 : 8) << 20;
 
-template <class T>
-constexpr double kTolerance = sizeof(T) == sizeof(float) ? 1e-3 : 1e-10;
+struct Precision {
+  double rounding, tolerance;
+};
+
+constexpr Precision kDouble{0x1p-52, 1e-10}, kSingle{0x1p-23, 1e-3};
+constexpr double kWidestTolerance = 0.05;
 
 bool from_file(const Run& run) { return !run.params.text("momenta").empty(); }
 
@@ -96,33 +100,58 @@ std::vector<double> time_matrix_elements(Run& run, const Process& process, Launc
   return {host.begin(), host.end()};
 }
 
-void verify(Run& run, const Process& process, const Events& events, const std::vector<double>& results,
-            double tolerance) {
-  const Region region("verify");
+void check_all_finite(Run& run, const std::vector<double>& results) {
   const auto invalid = [](double result) { return !(std::isfinite(result) && result >= 0); };
+  const auto first = std::find_if(results.begin(), results.end(), invalid);
   run.check("every matrix element is finite and not negative",
-            double(std::count_if(results.begin(), results.end(), invalid)), 0);
-  if (const auto first = std::find_if(results.begin(), results.end(), invalid);
-      first != results.end() && from_file(run))
+            double(std::count_if(first, results.end(), invalid)), 0);
+  if (first != results.end() && from_file(run))
     run.note(
         "Event " + std::to_string(first - results.begin() + 1) +
         " has no finite matrix element. Remove events that lie on a pole, as with two collinear gluons.");
+}
 
+struct Deviation {
+  double error, tolerance;
+};
+
+// Near a pole, rounding the momenta alone moves a matrix element by more than the usual tolerance.
+// Such an event is held to what that rounding does to the reference.
+Deviation compare(const Process& process, const Model<long double>& model, Point point, double result,
+                  Precision precision) {
+  const double expected = process.reference(point, model), error = std::fabs(result / expected - 1);
+  if (error <= precision.tolerance) return {error, precision.tolerance};
+  for (Momentum<double>& p : point) p.e *= 1 + 4 * precision.rounding;
+  const double sensitivity = std::fabs(process.reference(point, model) / expected - 1);
+  return {error, std::min(kWidestTolerance, std::max(precision.tolerance, 4 * sensitivity))};
+}
+
+void check_sample(Run& run, const Process& process, const Events& events, const std::vector<double>& results,
+                  Precision precision) {
   // Spread evenly from the first event to the last.
   const Index samples = std::min(events.count(), process.checked_events);
   const auto event_of = [&](Index sample) {
     return sample * (events.count() - 1) / std::max<Index>(samples - 1, 1);
   };
   const Model<long double> model = standard_model<long double>(top_width(run, process));
-  std::vector<double> errors(samples);
+  std::vector<Deviation> deviations(samples);
 #pragma omp parallel for
+  for (Index sample = 0; sample < samples; ++sample)
+    deviations[sample] =
+        compare(process, model, events[event_of(sample)], results[event_of(sample)], precision);
+
+  double worst = 0;
   for (Index sample = 0; sample < samples; ++sample) {
-    const Index event = event_of(sample);
-    errors[sample] = std::fabs(results[event] / process.reference(events[event], model) - 1);
+    const auto [error, tolerance] = deviations[sample];
+    if (tolerance == precision.tolerance)
+      worst = worse(worst, error);
+    else
+      run.check("relative error of event " + std::to_string(event_of(sample) + 1) +
+                    ", which lies near a pole",
+                error, tolerance);
   }
-  const double worst = std::accumulate(errors.begin(), errors.end(), 0.0, worse);
   run.check("relative error of " + std::to_string(samples) + " events against the reference", worst,
-            tolerance);
+            precision.tolerance);
 }
 
 void run_process(Run& run, const Process& process) {
@@ -134,7 +163,10 @@ void run_process(Run& run, const Process& process) {
   run.value("mean_matrix_element", std::accumulate(results.begin(), results.end(), 0.0) / results.size());
   run.value("momenta_checksum", checksum(events));
   if (from_file(run)) run.values("matrix_elements", results);
-  if (run.verifying) verify(run, process, events, results, single ? kTolerance<float> : kTolerance<double>);
+  if (!run.verifying) return;
+  const Region region("verify");
+  check_all_finite(run, results);
+  check_sample(run, process, events, results, single ? kSingle : kDouble);
 }
 
 constexpr Particle kGluon{"g", 0}, kTop{"t", kTopMass}, kAntitop{"t~", kTopMass};
@@ -142,7 +174,7 @@ constexpr Particle kGluon{"g", 0}, kTop{"t", kTopMass}, kAntitop{"t~", kTopMass}
 void run_ee_mumu(Run& run) {
   run_process(run, {{{"e+", 0}, {"e-", 0}, {"mu+", 0}, {"mu-", 0}},
                     kEeMumuAmplitudes,
-                    800,
+                    570,
                     4096,
                     reference_leptons,
                     launch_ee_mumu<double>,
@@ -152,7 +184,7 @@ void run_ee_mumu(Run& run) {
 void run_gg_tt(Run& run) {
   run_process(run, {{kGluon, kGluon, kTop, kAntitop},
                     kGgTtAmplitudes,
-                    4000,
+                    4600,
                     1024,
                     reference_tops<2>,
                     launch_gg_tt<double>,
@@ -162,7 +194,7 @@ void run_gg_tt(Run& run) {
 void run_gg_ttgg(Run& run) {
   run_process(run, {{kGluon, kGluon, kTop, kAntitop, kGluon, kGluon},
                     kGgTtggAmplitudes,
-                    350000,
+                    368000,
                     32,
                     reference_tops<4>,
                     launch_gg_ttgg<double>,

@@ -30,6 +30,17 @@ void replace_all(std::string& text, const std::string& from, const char* to) {
     text.replace(at, from.size(), to);
 }
 
+// A spreadsheet's #N/A or #REF! is a broken number, and must not hide its event as a comment would.
+void drop_comment(std::string& line) {
+  const std::size_t start = line.find('#');
+  if (start == std::string::npos) return;
+  const std::size_t end =
+      std::min(line.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ/0", start + 1), line.size());
+  const bool broken_cell =
+      line.compare(start, 4, "#N/A") == 0 || (end > start + 2 && (line[end] == '!' || line[end] == '?'));
+  if (!broken_cell) line.erase(start);
+}
+
 // The file's lines without their comments, whichever line ending it uses.
 class Lines {
 public:
@@ -54,7 +65,7 @@ public:
       line += char(c);
     }
     after_return_ = c == '\r';
-    line.erase(std::min(line.find('#'), line.size()));
+    drop_comment(line);
     replace_all(line, "\xEF\xBB\xBF", "");  // byte order mark
     replace_all(line, "\xC2\xA0", " ");     // no-break space
     replace_all(line, "\xE2\x88\x92", "-"); // minus sign
@@ -99,21 +110,28 @@ Fields split(const std::string& line, const char* separators) {
 // Commas separate, unless the line has no point and is already a whole event without their help.
 Fields fields_of(std::string line, std::size_t expected) {
   Fields fields = split(line, " \t;|\"");
-  const auto has_decimal_comma_at_most = [](const std::string& field) {
+  const auto inner_commas_only = [](const std::string& field) {
     return field.front() != ',' && field.back() != ',';
   };
   if (line.find(',') == std::string::npos) return fields;
   if (fields.size() < expected || line.find('.') != std::string::npos ||
-      !std::all_of(fields.begin(), fields.end(), has_decimal_comma_at_most))
+      !std::all_of(fields.begin(), fields.end(), inner_commas_only))
     return split(line, " \t;|\",");
   for (std::string& field : fields) std::replace(field.begin(), field.end(), ',', '.');
   return fields;
 }
 
+// It would shift the later numbers, and the matrix element could then pass for a momentum.
+bool has_empty_cell(const std::string& line) {
+  const std::size_t first = line.find_first_not_of(",; "), last = line.find_last_not_of(",; ");
+  return std::min(line.find(",,", first), line.find(";;", first)) < last;
+}
+
 // A title or the names of the columns, as opposed to an event with mistakes in it.
 bool is_heading(const Fields& fields) {
   const auto numeric = [](const std::string& field) {
-    return std::strchr("+-.0123456789", field[0]) != nullptr;
+    const char first = field[std::min(field.find_first_not_of("+-."), field.size())];
+    return first >= '0' && first <= '9';
   };
   const std::size_t numbers = std::count_if(fields.begin(), fields.end(), numeric);
   return numbers < 4 && numbers < fields.size();
@@ -164,12 +182,14 @@ Events read_events(const Particles& particles, const std::string& path) {
   for (std::string line; lines.next(line);) {
     const Fields fields = fields_of(line, expected);
     if (fields.empty() || (found.empty() && is_heading(fields))) continue;
+    if (has_empty_cell(line)) lines.refuse("a cell is empty. Write 0 where a component is zero");
     std::vector<double> numbers;
     for (std::size_t i = 0; i < std::min(fields.size(), expected); ++i)
       numbers.push_back(number_in(fields[i], lines));
     if (fields.size() != expected && fields.size() != expected + 1)
       lines.refuse("found " + std::to_string(fields.size()) + " numbers instead of " +
-                   std::to_string(expected) + " and an optional matrix element. Write " + layout);
+                   std::to_string(expected) + " and an optional matrix element. Write " + layout +
+                   (fields.size() > expected ? ", with no other column and no thousands separator" : ""));
     Point& event = found.emplace_back();
     for (std::size_t i = 0; i < expected; i += 4)
       event.push_back({numbers[i], numbers[i + 1], numbers[i + 2], numbers[i + 3]});

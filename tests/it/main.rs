@@ -7,6 +7,7 @@ mod job;
 mod cross_compile;
 mod install;
 mod kernel_cache;
+mod kernels_amplitude;
 mod kernels_harness;
 mod kernels_lattice;
 mod kernels_search;
