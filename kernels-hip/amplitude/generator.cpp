@@ -1,5 +1,5 @@
-// Events as chains of two-body decays, after Plaetzer (arXiv:1308.2922). Only +, -, *, / and sqrt
-// appear, and the build forbids contracting them, so IEEE 754 fixes every bit of the result.
+// Events as chains of two-body decays. Only +, -, *, / and sqrt appear, and the build forbids
+// contracting them, so IEEE 754 fixes every bit of the result.
 #include "events.hpp"
 #include "portable/random.hpp"
 

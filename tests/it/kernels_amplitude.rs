@@ -245,10 +245,9 @@ fn bad_files_are_refused_with_the_line_and_the_cause() {
     ];
     for (file, message) in cases {
         let Some(outcome) = attempt("ee-mumu", file) else { return };
-        assert_eq!(outcome.status, 2, "{message}");
-        assert_contains(&outcome.stderr, &["events.txt", message]);
+        outcome.fails_with(&["events.txt", message]);
     }
-    assert_contains(&attempt("gg-ttgg", CLEAN).unwrap().stderr, &["instead of 24", "g g t t~ g g"]);
+    attempt("gg-ttgg", CLEAN).unwrap().fails_with(&["instead of 24", "g g t t~ g g"]);
 }
 
 #[test]
@@ -265,7 +264,6 @@ fn a_file_must_be_readable_within_the_limit_and_the_only_source_of_events() {
     for (path, param, message) in cases {
         let momenta = format!("momenta={}", path.display());
         let Some(outcome) = bench(&["ee-mumu", "--param", &momenta, "--param", param]) else { return };
-        assert_eq!(outcome.status, 2, "{message}");
-        assert_contains(&outcome.stderr, &[message]);
+        outcome.fails_with(&[message]);
     }
 }

@@ -3,9 +3,9 @@
 mod bench;
 mod bundled_profiles;
 mod command_line;
-mod job;
 mod cross_compile;
 mod install;
+mod job;
 mod kernel_cache;
 mod kernels_amplitude;
 mod kernels_harness;
