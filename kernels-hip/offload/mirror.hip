@@ -10,8 +10,9 @@ std::string find_obstacle() {
 #ifdef GT_OFFLOAD
   const int devices = openmp::device_count();
   if (devices == 0)
-    return "the OpenMP runtime finds no device. Check that OMP_TARGET_OFFLOAD is not 'disabled' and that the "
-           "offload compiler supports this GPU";
+    return "OpenMP target regions would run on the host. Check that OMP_TARGET_OFFLOAD is not 'disabled', "
+           "and that the offload compiler supports this GPU and toolkit (Clang 20 and older cannot use CUDA "
+           "13)";
 #ifdef GT_GPU
   // Each runtime numbers the GPUs it sees, so device 0 is one GPU only if they see the same.
   int vendor_devices = 0;

@@ -4,7 +4,14 @@
 
 namespace gputune::openmp {
 
-int device_count() { return omp_get_num_devices(); }
+// Under OMP_TARGET_OFFLOAD=disabled the runtime still counts its devices, so only a target region can tell.
+int device_count() {
+  if (omp_get_num_devices() == 0) return 0;
+  int on_host = 1;
+#pragma omp target map(from : on_host) device(0)
+  on_host = omp_is_initial_device();
+  return on_host ? 0 : omp_get_num_devices();
+}
 
 bool associate(void* host, void* device, std::size_t bytes) {
   return omp_target_associate_ptr(host, device, bytes, 0, 0) == 0;

@@ -7,6 +7,7 @@
 
 namespace gputune::openmp {
 
+// Zero if target regions would run on the host instead.
 int device_count();
 
 bool associate(void* host, void* device, std::size_t bytes);

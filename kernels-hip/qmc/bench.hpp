@@ -38,17 +38,18 @@ inline std::set<int> sample_of(int count, int most, std::uint64_t seed) {
   return sample;
 }
 
-// The largest difference over the largest expected magnitude.
+// The largest difference over the largest expected magnitude, which has a floor because tiny cases can
+// vanish.
 class RelativeError {
 public:
   void add(double found, double expected) {
     difference_ = worse(difference_, std::abs(found - expected));
     scale_ = std::max(scale_, std::abs(expected));
   }
-  double value() const { return difference_ == 0 ? 0 : difference_ / scale_; }
+  double value() const { return difference_ / scale_; }
 
 private:
-  double difference_ = 0, scale_ = 0;
+  double difference_ = 0, scale_ = 0.01;
 };
 
 // The checks of a value with derivatives.

@@ -174,7 +174,6 @@ void bench(Run& run) {
   const int grid = int(params.integer("grid")), rank = delay_rank(params, system);
   const int count = crowd_count(params, walkers), sweeps = warm_up_sweeps + int(params.integer("samples"));
   const std::uint64_t seed = params.integer("seed");
-  const OrbitalModel model = OrbitalModel::localised(system, grid, seed);
 
   const double on_device =
       SplineTable<Real>::bytes(system, grid) + Crowd<Real>::device_bytes(system, walkers, rank);
@@ -182,6 +181,7 @@ void bench(Run& run) {
   const std::string remedy = "Lower size, orbitals, walkers or grid, or use precision=single.";
   require_memory(on_device, "The simulation", remedy);
   require_host_memory(on_gpu ? on_host : on_host + on_device, "The simulation", remedy);
+  const OrbitalModel model = OrbitalModel::localised(system, grid, seed);
   offload::report_settings(run);
 
   Region set_up("set-up");

@@ -10,6 +10,7 @@ mod kernel_cache;
 mod kernels_amplitude;
 mod kernels_harness;
 mod kernels_lattice;
+mod kernels_qmc;
 mod kernels_search;
 mod kernels_transfer;
 mod manual;
