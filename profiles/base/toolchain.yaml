@@ -105,6 +105,13 @@ settings:
     exists: &rocm {build: cmake, backend: rocm}
     toolchain: true
     fixed: true
+  CMAKE_HIP_COMPILER_ROCM_ROOT:
+    phase: build
+    type: path
+    meaning: The ROCm whose HIP runtime CMake links.
+    default: the one that the compiler or `hipconfig` names
+    exists: *rocm
+    toolchain: true
   CMAKE_HIP_ARCHITECTURES:
     phase: build
     type: list
@@ -143,8 +150,13 @@ rules:
       CMAKE_CUDA_COMPILER: "{gpu-compiler}"
       CUDAToolkit_ROOT: "{toolkit-root}"
       CMAKE_HIP_COMPILER: "{gpu-compiler}"
+      CMAKE_HIP_COMPILER_ROCM_ROOT: "{toolkit-root}"
     append: {CMAKE_CUDA_FLAGS: "{toolkit-flags}", CMAKE_HIP_FLAGS: "{toolkit-flags}"}
     reason: Compiler, headers and libraries all come from one toolkit.
+  - id: rocm-packages
+    when: {backend: rocm}
+    prepend: {CMAKE_PREFIX_PATH: "{toolkit-root}"}
+    reason: ROCm's libraries come from the same release as its compiler.
   - id: cuda-host-compiler
     when: {backend: cuda}
     set: {CMAKE_CUDA_HOST_COMPILER: "{host-cxx}"}

@@ -54,10 +54,16 @@ pub fn salvage<T: DeserializeOwned>(text: &str) -> (Option<T>, Vec<Fault>) {
             Ok(document) => return (Some(document), faults),
             Err(error) => describe(&error, "correct that entry"),
         };
-        let missing = fault.error.cause.split_once("missing field `").map(|(_, rest)| rest.replace('`', ":"));
         let place = fault.place;
-        let is_repeat = || faults.iter().any(|seen: &Fault| seen.error.cause == fault.error.cause);
-        if !missing.is_some_and(|key| blanked.contains(&key) || is_repeat()) {
+        // A field that is missing only because it was blanked out is no new fault.
+        let is_echo = fault.error.cause.split_once("missing field `").is_some_and(|(path, field)| {
+            let earlier = || faults.iter().map(|seen: &Fault| seen.error.cause.as_str());
+            let was_blanked = blanked.contains(&field.replace('`', ":"));
+            earlier().any(|cause| {
+                cause == fault.error.cause || was_blanked && cause.starts_with(path.trim_end_matches(": "))
+            })
+        });
+        if !is_echo {
             faults.push(fault);
         }
         let removed = place.map(|(line, _)| blank_entry(&mut lines, line - 1)).unwrap_or_default();

@@ -6,7 +6,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use crate::base::{Error, Result};
-use crate::plan::{Plan, Setting};
+use crate::plan::{Action, Plan, Setting};
 use crate::profile::{ValueType, architecture, truth};
 
 pub struct Cache {
@@ -56,6 +56,9 @@ pub fn agrees(plan: &Plan, setting: &Setting, cached: Option<&str>) -> bool {
     match setting.value_type {
         ValueType::Bool => truth(wanted) == truth(cached),
         ValueType::Path | ValueType::Folder => Path::new(wanted) == Path::new(cached),
+        ValueType::List if setting.action != Action::Set => {
+            wanted.split(';').all(|item| cached.split(';').any(|has| has == item))
+        }
         // Projects add flags of their own.
         ValueType::Flags => format!(" {} ", cached.trim()).contains(&format!(" {} ", wanted.trim())),
         _ => wanted == cached || names_the_target(wanted) && names_the_target(cached),

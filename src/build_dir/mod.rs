@@ -12,7 +12,7 @@ use crate::profile::{BuildSystem, Leftover, Phase, truth};
 use cache::Cache;
 
 /// Refuses a folder that the plan cannot be applied to, before anything is touched. Otherwise lists what will change.
-pub fn admit(plan: &Plan, folder: &Path) -> Result<Vec<Finding>> {
+pub fn admit(plan: &Plan, folder: &Path, arguments: &[String]) -> Result<Vec<Finding>> {
     plan.refuse_preview("use --build-dir")?;
     let title = &plan.application.title;
     if plan.application.build != BuildSystem::Cmake {
@@ -21,6 +21,7 @@ pub fn admit(plan: &Plan, folder: &Path) -> Result<Vec<Finding>> {
     }
     source(plan)?;
     cmake::program()?;
+    cmake::check_arguments(plan, arguments)?;
     let Some(cache) = Cache::read(folder)? else { return Ok(Vec::new()) };
     let obstacles = obstacles(plan, &cache);
     if !obstacles.is_empty() {

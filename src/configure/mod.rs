@@ -1,7 +1,7 @@
 //! The main job: detect, resolve, write the plan, configure the application, compile the kernels.
 
 mod publish;
-mod source;
+pub mod source;
 
 use std::path::{self, Path, PathBuf};
 use std::thread;
@@ -80,7 +80,8 @@ fn absolute(path: &Path) -> Result<PathBuf> {
 pub fn run(inputs: &Inputs, steps: &Steps) -> Result<()> {
     let plan = plan(inputs, &steps.out)?;
     let build_dir = steps.build_dir.as_deref().map(absolute).transpose()?;
-    let changes = build_dir.as_deref().map(|folder| build_dir::admit(&plan, folder)).transpose()?;
+    let changes =
+        build_dir.as_deref().map(|folder| build_dir::admit(&plan, folder, &steps.cmake_arguments)).transpose()?;
 
     let folder = absolute(&steps.out)?;
     let outputs = render::outputs(&plan, &folder)?;

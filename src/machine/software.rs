@@ -108,6 +108,8 @@ pub struct Toolkit {
     /// The newest major versions that nvcc's header admits as its host compiler.
     pub max_gcc: Option<u64>,
     pub max_clang: Option<u64>,
+    /// Where Clang finds CUDA's headers and device library together, if not at the root.
+    pub clang_root: Option<PathBuf>,
     /// The folder of NVIDIA's forward-compatibility package, which bridges to an older driver.
     pub compat: Option<PathBuf>,
     /// Why it cannot compile, if it cannot.
@@ -174,7 +176,7 @@ impl Compiler {
     pub fn flags_to_offload_with(&self, toolkit: Option<&Toolkit>) -> Vec<String> {
         let (other_vendor, place) = match toolkit {
             Some(cuda) if cuda.kind == Backend::Cuda => {
-                ("amdgpu", vec![format!("--cuda-path={}", cuda.root.display())])
+                ("amdgpu", vec![format!("--cuda-path={}", cuda.clang_root.as_ref().unwrap_or(&cuda.root).display())])
             }
             Some(rocm) => ("nvptx", rocm.flags.clone()),
             None => return Vec::new(),

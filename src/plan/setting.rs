@@ -16,7 +16,7 @@ pub enum Action {
     #[default]
     Set,
     Unset,
-    /// Goes behind what the environment already holds. Only at run time.
+    /// Goes behind what the environment, or a list in the CMake cache, already holds.
     Append,
     /// Goes in front of it. A variable that is extended at both ends has two entries in the plan.
     Prepend,

@@ -2,7 +2,7 @@
 
 use crate::base::{Error, Result};
 use crate::plan::{Action, Overridden, Setting};
-use crate::profile::{Catalog, Declaration, Entry, Layer, Phase, Rule, architecture, placeholder};
+use crate::profile::{Catalog, Declaration, Entry, Layer, Phase, Rule, ValueType, architecture, placeholder};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verb {
@@ -117,8 +117,13 @@ impl Verdict<'_> {
         let winner = self.winner.as_ref().filter(|winner| winner.verb != Verb::Keep);
         let added = |verb| self.additions.iter().filter(move |claim| claim.verb == verb);
         let (before, after): (Vec<_>, Vec<_>) = (added(Verb::Prepend).rev().collect(), added(Verb::Append).collect());
-        let groups = match (winner, declaration.phase) {
-            (None, Phase::Run) => vec![(Action::Prepend, before), (Action::Append, after)],
+        let groups = match winner {
+            // The environment, or a CMake cache's list, keeps what it has.
+            None if declaration.phase == Phase::Run
+                || declaration.value_type == ValueType::List && inherited.is_none() =>
+            {
+                vec![(Action::Prepend, before), (Action::Append, after)]
+            }
             _ => vec![(Action::Set, [before, winner.into_iter().collect(), after].concat())],
         };
         let present = groups.into_iter().filter(|(_, claims)| !claims.is_empty() || inherited.is_some());

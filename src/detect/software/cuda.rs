@@ -89,6 +89,10 @@ pub fn inspect(candidate: &Candidate) -> Option<(Toolkit, Option<Finding>)> {
     if root.join("bin/nvcc.profile").exists() && !include.join("cuda_runtime.h").exists() {
         toolkit.problem = Some("it has nvcc but no cuda_runtime.h; install the CUDA runtime's headers".to_owned());
     }
+    toolkit.clang_root = [include.with_file_name(""), root.join("lib/cuda")]
+        .into_iter()
+        .find(|folder| folder.join("nvvm").exists())
+        .filter(|_| include != root.join("include") || !root.join("nvvm").exists());
     toolkit.compat = Some(root.join("compat")).filter(|folder| folder.join("libcuda.so.1").exists());
     let limits = tree::text(include.join("crt/host_config.h")).unwrap_or_default();
     (toolkit.max_gcc, toolkit.max_clang) =
