@@ -69,11 +69,16 @@ pub fn cmake(text: &str) -> String {
     wrap(text, '"', "\\\"$@", backslashed)
 }
 
-/// For the right-hand side of `:=` in a makefile.
-pub fn make(text: &str) -> String {
-    // `$()` expands to nothing. It keeps a leading blank, and parts a backslash from what it would escape.
-    let body = text.replace('$', "$$").replace('\\', "\\$()").replace('#', "\\#");
+/// For the value of a variable on make's command line.
+pub fn make_argument(text: &str) -> String {
+    // `$()` expands to nothing, and keeps a leading blank.
+    let body = text.replace('$', "$$");
     if body.starts_with(' ') { format!("$(){body}") } else { body }
+}
+
+/// For the right-hand side of `:=` in a makefile, where `$()` also parts a backslash from what it would escape.
+pub fn make(text: &str) -> String {
+    make_argument(text).replace('\\', "\\$()").replace('#', "\\#")
 }
 
 /// For running text or a table cell in Markdown.

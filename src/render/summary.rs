@@ -95,7 +95,7 @@ fn next_commands(plan: &Plan, folder: &Path, progress: &Progress) -> Vec<String>
             let assignments = plan.variables(Phase::Build).filter_map(|setting| {
                 Some(format!(
                     " {}",
-                    quote::sh(&format!("{}={}", setting.name, setting.value.as_ref()?.replace('$', "$$")))
+                    quote::sh(&format!("{}={}", setting.name, quote::make_argument(setting.value.as_ref()?)))
                 ))
             });
             vec![format!("make -C {source}{}", assignments.collect::<String>())]

@@ -1,0 +1,136 @@
+//! `configure --build-dir` with real CMake, on a small project that has QMCPACK's traps.
+
+use std::path::PathBuf;
+
+use crate::support::{Sandbox, assert_contains, program, tools};
+
+const PROFILE: &str = r#"
+format: 1
+name: toy
+application:
+  recognise: [{file: toy.h.in}]
+  header: toy.h
+settings:
+  FAST: {phase: build, type: bool, defines: {FAST: "ON"}}
+  ENGINE: {phase: build, type: bool}
+  TYPO: {phase: build}
+  STUBBORN: {phase: build}
+  TARGET_NAME: {phase: build, fixed: true}
+rules:
+  - set: {FAST: on, ENGINE: on, TARGET_NAME: one}
+    prepend: {CMAKE_PREFIX_PATH: /ours}
+    forbid: {OLD_*: defined}
+"#;
+
+const PROJECT: &str = r#"
+cmake_minimum_required(VERSION 3.21)
+project(toy CXX)
+include(CMakeDependentOption)
+cmake_dependent_option(FAST "" OFF ENGINE OFF)
+set(STUBBORN "its own${STUBBORN}" CACHE STRING "" FORCE)
+if(BROKEN)
+  message(FATAL_ERROR "HDF5 is missing")
+endif()
+message(STATUS "Target: ${TARGET_NAME}")
+configure_file(toy.h.in toy.h)
+"#;
+
+fn project() -> Option<Sandbox> {
+    program("cmake")?;
+    let sandbox = Sandbox::new();
+    sandbox.write(".config/gputune/profiles/toy.yaml", PROFILE);
+    sandbox.write("tree/CMakeLists.txt", PROJECT);
+    sandbox.write("tree/toy.h.in", "#cmakedefine FAST @FAST@\n");
+    Some(sandbox)
+}
+
+const USUAL: &str = "tree --backend cpu --build-dir build";
+
+fn with_each_cmake(test: impl Fn(&mut Sandbox)) {
+    for cmake in [program("cmake"), tools::cmake4()].into_iter().flatten() {
+        let Some(mut sandbox) = project() else { return };
+        sandbox.script("bin/cmake", &format!("exec {} \"$@\"", cmake.display()));
+        test(&mut sandbox);
+    }
+}
+
+#[test]
+fn an_old_cache_is_brought_to_the_plan_and_the_changes_are_listed() {
+    with_each_cmake(|sandbox| {
+        sandbox.set("CXXFLAGS", "-DMINE");
+        sandbox
+            .run_program("cmake", &["-S", "tree", "-B", "build", "-DENGINE=ON", "-DCMAKE_PREFIX_PATH=/theirs"])
+            .succeeds();
+        let outcome = sandbox.configure(USUAL).succeeds();
+        assert_contains(&outcome.stderr, &["FAST changes from `OFF` to `ON`"]);
+        assert_contains(&outcome.stdout, &["every setting took", "cmake --build build"]);
+        assert_contains(&sandbox.read("build/toy.h"), &["#define FAST ON"]);
+        assert_contains(
+            &sandbox.read("build/CMakeCache.txt"),
+            &["CMAKE_CXX_FLAGS:STRING=-DMINE\n", "=/ours;/theirs\n"],
+        );
+        assert!(!sandbox.configure(USUAL).succeeds().stderr.contains("changes"));
+    });
+}
+
+#[test]
+fn options_that_did_not_take_or_were_never_read_are_reported() {
+    with_each_cmake(|sandbox| {
+        for _ in 0..2 {
+            let outcome = sandbox.configure(&format!("{USUAL} --set ENGINE=off --set TYPO=1 --set STUBBORN=mine"));
+            outcome.fails_with(&["FAST=ON did not take", "toy.h", "TYPO was never read", "STUBBORN is `its ownmine`"]);
+        }
+        assert_contains(&sandbox.read("build/CMakeCache.txt"), &["FAST:INTERNAL=ON"]);
+    });
+}
+
+#[test]
+fn a_folder_that_cannot_take_the_plan_is_not_touched() {
+    let Some(mut sandbox) = project() else { return };
+    sandbox.configure(USUAL).succeeds();
+    sandbox.run_program("cmake", &["-DOLD_SWITCH=OFF", "build"]).succeeds();
+    let before = (sandbox.files_in("build"), sandbox.files_in(".gputune"));
+    sandbox.configure(USUAL).fails_with(&["OLD_SWITCH", "CMakeCache.txt"]);
+    sandbox.configure(&format!("{USUAL} --set TARGET_NAME=two")).fails_with(&["TARGET_NAME", "`one`", "`two`"]);
+    sandbox.configure(&format!("{USUAL} -- -DFAST:BOOL=OFF")).fails_with(&["--set FAST"]);
+    sandbox.configure("tree --arch gfx90a --build-dir build").fails_with(&["preview"]);
+    let other: PathBuf = sandbox.script("bin/other-c++", "exec c++ \"$@\"");
+    sandbox.set("CXX", other);
+    sandbox.configure(USUAL).fails_with(&["CMAKE_CXX_COMPILER", "other-c++"]);
+    assert_eq!((sandbox.files_in("build"), sandbox.files_in(".gputune")), before);
+
+    // The file guards itself too, for people who run CMake by hand.
+    sandbox.configure("tree --backend cpu").succeeds();
+    sandbox
+        .run_program("cmake", &["-C", ".gputune/cache.cmake", "-S", "tree", "-B", "build"])
+        .fails_with(&["CMAKE_CXX_COMPILER"]);
+    assert_contains(&sandbox.read("build/CMakeCache.txt"), &["FAST:BOOL=ON"]);
+}
+
+#[test]
+fn a_failure_of_cmake_is_quoted_and_the_plan_is_kept() {
+    let Some(sandbox) = project() else { return };
+    sandbox
+        .configure(&format!("{USUAL} -- -DBROKEN=ON"))
+        .fails_with(&["HDF5 is missing", "build/gputune-configure.log"]);
+    assert!(sandbox.path(".gputune/plan.json").exists());
+}
+
+#[test]
+fn a_previews_cache_file_stops_cmake() {
+    let Some(sandbox) = project() else { return };
+    sandbox.configure("tree --site frontier").succeeds();
+    sandbox
+        .run_program("cmake", &["-C", ".gputune/cache.cmake", "-S", "tree", "-B", "build"])
+        .fails_with(&["preview", "ROCm"]);
+}
+
+#[test]
+fn a_cached_architecture_is_never_changed_in_place() {
+    let (Some(sandbox), Some(cuda)) = (project(), tools::cuda()) else { return };
+    sandbox.run_program("cmake", &["-S", "tree", "-B", "build", "-DCMAKE_CUDA_ARCHITECTURES=80-real"]).succeeds();
+    let configure =
+        |arch| sandbox.configure(&format!("tree --build-dir build --arch {arch} --toolkit {}", cuda.display()));
+    configure("sm_90").fails_with(&["CMAKE_CUDA_ARCHITECTURES", "80-real", "90"]);
+    configure("sm_80").succeeds();
+}

@@ -1,0 +1,46 @@
+//! Makes a plan and reads it back.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use serde_json::Value;
+
+use super::{Outcome, Sandbox};
+
+impl Sandbox {
+    /// `configure --no-kernels`, with arguments parted by blanks.
+    pub fn configure(&self, arguments: &str) -> Outcome {
+        self.run(&["configure", "--no-kernels"].into_iter().chain(arguments.split_whitespace()).collect::<Vec<_>>())
+    }
+
+    /// The plan that a successful `configure` wrote.
+    #[track_caller]
+    pub fn planned(&self, arguments: &str) -> Planned {
+        self.configure(arguments).succeeds();
+        Planned(serde_json::from_str(&self.read(".gputune/plan.json")).unwrap())
+    }
+
+    /// The text of each file in a folder that is not hidden.
+    pub fn files_in(&self, folder: &str) -> BTreeMap<String, String> {
+        let entries = fs::read_dir(self.path(folder)).unwrap().map(Result::unwrap);
+        let named = entries
+            .filter_map(|entry| Some((entry.file_name().into_string().ok()?, fs::read_to_string(entry.path()).ok()?)));
+        named.filter(|(name, _)| !name.starts_with('.')).collect()
+    }
+}
+
+pub struct Planned(pub Value);
+
+impl Planned {
+    pub fn settings(&self) -> &[Value] {
+        self.0["settings"].as_array().unwrap()
+    }
+
+    pub fn value(&self, name: &str) -> Option<&str> {
+        self.settings().iter().find(|setting| setting["name"] == name)?["value"].as_str()
+    }
+
+    pub fn findings(&self) -> String {
+        self.0["findings"].to_string()
+    }
+}
