@@ -18,6 +18,7 @@ pub struct ToolkitTable {
     pub newest: BTreeMap<Backend, Version>,
     /// The toolkit versions that can build each architecture.
     pub architectures: IndexMap<String, VersionRange>,
+    pub offload: Vec<OffloadNeed>,
     /// By CUDA series, oldest first.
     pub cuda: Vec<CudaSeries>,
 }
@@ -30,6 +31,14 @@ pub struct CudaSeries {
     pub clang: u64,
     /// The first driver that runs it in full.
     pub driver: Option<Version>,
+}
+
+/// From this CUDA on, OpenMP offload needs this Clang.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OffloadNeed {
+    pub cuda: Version,
+    pub clang: Version,
 }
 
 pub static TOOLKITS: LazyLock<ToolkitTable> = LazyLock::new(|| bundled::table("toolkits"));

@@ -128,3 +128,15 @@ pub fn hosts(toolkit: &Toolkit, compiler: &Compiler) -> Result<()> {
         _ => Ok(()),
     }
 }
+
+/// Why the offload code of a Clang would not reach the GPU with this toolkit, if it would not.
+pub fn offload_gap(toolkit: Option<&Toolkit>, compiler: &Compiler) -> Option<Finding> {
+    let toolkit = toolkit.filter(|toolkit| toolkit.kind == Backend::Cuda && compiler.offload_flags.is_some())?;
+    let (cuda, clang) = toolkit.version.as_ref().zip(compiler.version.as_ref())?;
+    let need =
+        TOOLKITS.offload.iter().rfind(|need| need.cuda <= *cuda && need.clang.compare_to_series(clang).is_gt())?;
+    let message = format!(
+        "With CUDA {cuda}, the OpenMP offload code of Clang {clang} would silently run on the CPU, so the plan builds none."
+    );
+    Some(Finding::warning(message).fix(format!("use Clang {} or later, or a CUDA before {}", need.clang, need.cuda)))
+}

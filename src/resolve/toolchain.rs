@@ -136,8 +136,10 @@ fn without_toolkit<'a>(
     })
 }
 
-fn can_offload(compiler: &Compiler) -> bool {
-    compiler.offload_flags.is_some() || compiler.family == CompilerFamily::Amdclang
+fn can_offload(toolkit: Option<&Toolkit>, compiler: &Compiler) -> bool {
+    // Where AMD's runtime package is missing the link fails, which is better than a slower build.
+    (compiler.offload_flags.is_some() || compiler.family == CompilerFamily::Amdclang)
+        && compatibility::offload_gap(toolkit, compiler).is_none()
 }
 
 fn works(compiler: &Compiler) -> Result<()> {
@@ -190,7 +192,7 @@ impl<'a> Compilers<'a, '_> {
         ranked.sort_by_key(|compiler| {
             let goes_with_cc =
                 self.named("CC").is_none_or(|c| (c.family, &c.version) == (compiler.family, &compiler.version));
-            let wished = self.wish.filter(|wish| !wish.offload || can_offload(compiler));
+            let wished = self.wish.filter(|wish| !wish.offload || can_offload(toolkit, compiler));
             let wish_rank = wished.and_then(|wish| wish.prefer.iter().position(|family| *family == compiler.family));
             let wrapper_rank = match compiler.wrapper {
                 None => 1,
@@ -215,15 +217,19 @@ impl<'a> Compilers<'a, '_> {
             ))
             .fix(format!("take both from one release: change {origin}, or name that ROCm with --toolkit")));
         }
+        let offload = can_offload(base.toolkit, compiler);
         let mut toolchain = Toolchain {
-            compiler: Some(compiler.clone()),
+            compiler: Some(Compiler {
+                c_path: self.named("CC").map(|c| c.path.clone()).or(compiler.c_path.clone()),
+                offload_flags: compiler.offload_flags.clone().filter(|_| offload),
+                ..compiler.clone()
+            }),
             family: Some(compiler.family).filter(|family| *family != CompilerFamily::Unknown),
-            offload: Some(can_offload(compiler)),
+            offload: Some(offload),
             ..base.clone()
         };
         if let Some(c) = self.named("CC") {
             works(c)?;
-            toolchain.compiler = Some(Compiler { c_path: Some(c.path.clone()), ..compiler.clone() });
             if c.family != compiler.family {
                 let message = format!(
                     "CC is {}, but the C++ compiler is {}; many projects refuse such a pair.",
@@ -234,6 +240,14 @@ impl<'a> Compilers<'a, '_> {
         }
         if let Some(cuda) = base.toolkit.filter(|toolkit| toolkit.kind == Backend::Cuda) {
             toolchain.cuda_host = Some(self.cuda_host(cuda, compiler, &mut toolchain.findings)?);
+        }
+        if !offload {
+            let wished = self.working().filter(|_| self.wish.is_some_and(|wish| wish.offload));
+            let mut gaps = [compiler]
+                .into_iter()
+                .chain(wished)
+                .filter_map(|clang| compatibility::offload_gap(base.toolkit, clang));
+            toolchain.findings.extend(gaps.next());
         }
         toolchain.findings.extend(self.unused_wrapper(compiler));
         toolchain.findings.extend(self.refused_default(&toolchain));

@@ -386,3 +386,18 @@ fn qmcpack_gets_offload_only_from_a_compiler_that_has_it() {
         bare().compiler("gcc", "12.2.0", "CXX").gpu("gfx90a").toolkit("rocm", "6.3.1", "path").qmcpack("4.3.0").plan();
     assert_eq!((value(&plan, "QMC_GPU"), value(&plan, "QMC_OFFLOAD_MEM_ASSOCIATED")), (Some("hip"), None));
 }
+
+#[test]
+fn a_clang_whose_offload_code_would_run_on_the_cpu_does_not_count_as_offloading() {
+    let with = |clang, from| {
+        let node = scene().gpu("sm_90").toolkit("cuda", "13.0", "path").qmcpack("4.3.0");
+        node.compiler("clang", clang, from).with("compilers", "offload_flags", json!([])).plan()
+    };
+    for from in ["path", "CXX"] {
+        let plan = with("19.1", from);
+        assert_eq!(value(&plan, "QMC_GPU"), Some("cuda"));
+        assert_contains(&findings(&plan), &["Clang 19.1", "21.1"]);
+        assert_eq!(plan.compiler.unwrap().offload_flags, None);
+    }
+    assert_eq!(value(&with("22.1.1", "path"), "QMC_GPU"), Some("openmp;cuda"));
+}

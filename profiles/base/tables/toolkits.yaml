@@ -72,6 +72,11 @@ architectures:
   gfx1200: ">=6.2"
   gfx1201: ">=6.2"
 
+# From these CUDA versions on, OpenMP offload needs at least this Clang. An older one compiles and links, then finds
+# no device and runs every target region on the host: https://github.com/llvm/llvm-project/issues/159088
+offload:
+  - {cuda: "13", clang: "21.1"}
+
 # The newest host compilers (the tests in include/crt/host_config.h) and the driver shipped with each series.
 cuda:
   - {version: "11.0", gcc: 9, clang: 9, driver: "450"}
