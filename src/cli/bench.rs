@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use serde_json::json;
 
 use super::common::{PlanFlag, assignment};
-use crate::base::{FORMAT, Result, console};
+use crate::base::{FORMAT, Finding, Result, console};
 use crate::configure;
 use crate::kernels::bench::{Bench, select};
 use crate::kernels::listing;
@@ -47,7 +47,10 @@ impl Args {
             }
             return Ok(ExitCode::SUCCESS);
         }
-        let plan = self.plan.load_if_any()?.map_or_else(configure::default_plan, Ok)?;
+        let plan = self.plan.load_if_any()?.map(Ok).unwrap_or_else(|| {
+            console::finding(&Finding::note("There is no plan here, so the defaults of `gputune configure` apply."));
+            configure::default_plan()
+        })?;
         let bench = Bench::new(&plan, &kernels, &self.param)?;
         let builds = bench.build(&self.plan.plan)?;
         if !self.build_only {

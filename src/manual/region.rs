@@ -95,6 +95,9 @@ fn locate(page: &[u8], has_fences: bool) -> Result<(Range<usize>, Format)> {
     if page.contains(&0) {
         return Err(Error::new("it is UTF-16, or no text at all").fix("save the file as UTF-8 text"));
     }
+    if page.contains(&b'\r') && !page.contains(&b'\n') {
+        return Err(Error::new("its lines end in a carriage return alone").fix("save it with LF or CRLF line endings"));
+    }
     let marker = |word| only_marker(markers(page, word, has_fences), word);
     let (begin, end) = (marker(BEGIN)?, marker(END)?);
     if end.line_number <= begin.line_number {

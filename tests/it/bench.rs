@@ -67,6 +67,7 @@ fn without_a_plan_it_makes_one_and_writes_nothing() {
     let Some(sandbox) = sandbox() else { return };
     std::fs::remove_dir_all(sandbox.path(".gputune")).unwrap();
     let outcome = sandbox.run(&[&["bench", "transfer", "--json"], &SMALL[..]].concat());
+    assert_contains(&outcome.stderr, &["There is no plan here"]);
     assert_eq!(outcome.succeeds().json()["results"][0]["verified"], true);
     assert!(!sandbox.path(".gputune").exists());
 }

@@ -64,6 +64,7 @@ fn bad_markers_are_named_and_change_nothing() {
         (&MARKERS.repeat(2), "`gputune:begin` stands more than once, on lines 1, 4"),
         ("<!-- gputune:end -->\n<!-- gputune:begin -->\n", "on line 1 does not come after"),
         ("<!-- gputune:begin --><!-- gputune:end -->\n", "on a line of its own"),
+        (&MARKERS.replace('\n', "\r"), "carriage return"),
         (&utf16, "UTF-16"),
     ];
     for (page, cause) in cases {
