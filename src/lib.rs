@@ -3,10 +3,13 @@
 
 pub mod base;
 pub mod build_dir;
+pub mod check;
 pub mod cli;
 pub mod configure;
 pub mod detect;
+pub mod diff;
 pub mod kernels;
+pub mod launch;
 pub mod machine;
 pub mod manual;
 pub mod plan;

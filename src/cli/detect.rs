@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::base::{Result, console};
+use crate::base::{Finding, Level, Result, console};
 use crate::detect::{self, Options};
 use crate::profile::Catalog;
 
@@ -53,12 +53,14 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        let machine = {
-            let options = self.machine.options();
-            let mut machine = detect::machine(&options)?;
-            machine.sites = detect::sites(&options, Catalog::load(&[])?.site_signals());
-            machine
-        };
+        let options = self.machine.options();
+        let mut machine = detect::machine(&options)?;
+        // A faulty profile must not keep anyone from seeing their machine.
+        let catalog = Catalog::load(&[]).unwrap_or_else(|error| {
+            machine.findings.push(Finding { level: Level::Warning, ..error.into() });
+            Catalog::bundled()
+        });
+        machine.sites = detect::sites(&options, catalog.site_signals());
         if self.json {
             console::print_json(&machine)?;
         } else {

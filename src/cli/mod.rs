@@ -1,15 +1,19 @@
 //! The command line: one file per command, holding its flags and no logic.
 
 mod bench;
+mod check;
 pub mod common;
 mod completions;
 mod configure;
 pub mod detect;
+mod diff;
 mod docs;
 mod env;
 mod explain;
+mod job;
 mod man;
 mod profile;
+mod run;
 
 use std::process::ExitCode;
 
@@ -32,7 +36,11 @@ enum Command {
     Detect(detect::Args),
     Configure(Box<configure::Args>),
     Env(env::Args),
+    Run(run::Args),
+    Job(job::Args),
+    Check(check::Args),
     Explain(explain::Args),
+    Diff(diff::Args),
     Profile(profile::Args),
     Bench(bench::Args),
     Docs(docs::Args),
@@ -48,7 +56,11 @@ impl Command {
             Self::Detect(args) => args.run(),
             Self::Configure(args) => args.run(),
             Self::Env(args) => args.run(),
+            Self::Run(args) => args.run(),
+            Self::Job(args) => args.run(),
+            Self::Check(args) => args.run(),
             Self::Explain(args) => args.run(),
+            Self::Diff(args) => args.run(),
             Self::Profile(args) => args.run(),
             Self::Bench(args) => args.run(),
             Self::Docs(args) => args.run(Cli::command()),

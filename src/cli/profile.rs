@@ -6,7 +6,9 @@ use std::process::ExitCode;
 use serde_json::json;
 
 use super::common::ProfileFlag;
+use super::detect::MachineFlags;
 use crate::base::{FORMAT, Result, console};
+use crate::detect;
 use crate::profile::{self, Catalog, Profile};
 use crate::render::profiles;
 
@@ -40,6 +42,15 @@ enum Action {
         #[command(flatten)]
         profiles: ProfileFlag,
     },
+    /// Print a commented site profile for this machine, a saved detection or an hwloc XML file
+    #[command(after_help = "Example:\n  gputune profile new mysite --machine node.json")]
+    New {
+        /// What users will give to --site
+        #[arg(default_value = "mysite")]
+        name: String,
+        #[command(flatten)]
+        machine: MachineFlags,
+    },
     /// Report every fault in your profiles, with file and place
     #[command(after_help = "Example:\n  gputune profile check mysite.yaml")]
     Check {
@@ -60,6 +71,7 @@ impl Args {
         match self.action {
             Action::List { json, profiles } => list(&profiles.load()?, json)?,
             Action::Show { name, json, profiles } => show(&profiles.load()?, &name, json)?,
+            Action::New { name, machine } => console::print(&detect::site_profile(&name, &machine.options())?)?,
             Action::Check { paths, json } => return check(&paths, json),
             Action::Schema => console::print_json(&schemars::schema_for!(Profile))?,
         }

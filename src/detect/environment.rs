@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::env;
 
+use crate::profile::Scheduler;
+
 const NAMES: &str = "CC CXX CUDACXX CUDAHOSTCXX HIPCXX CFLAGS CXXFLAGS CPPFLAGS CUDAFLAGS HIPFLAGS LDFLAGS CUDAARCHS \
     NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS NVCC_CCBIN HCC_AMDGPU_TARGET CUDA_HOME CUDA_PATH CUDA_ROOT CUDAToolkit_ROOT \
     ROCM_PATH ROCM_HOME HIP_PATH HIP_CLANG_PATH HIP_DEVICE_LIB_PATH HIP_PLATFORM CUDA_VISIBLE_DEVICES \
@@ -23,4 +25,14 @@ pub fn relevant() -> BTreeMap<String, String> {
 /// A variable that is set and not blank.
 pub fn variable(name: &str) -> Option<String> {
     env::var_os(name).map(|value| value.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+/// The batch system on `PATH`, if that is clear. Slurm ships stand-ins for `qsub` and `bsub`, so it outranks them;
+/// Flux runs both inside Slurm and behind a stand-in for `sbatch`, so those two together settle nothing.
+pub fn installed_scheduler() -> Option<Scheduler> {
+    let programs =
+        [("sbatch", Scheduler::Slurm), ("flux", Scheduler::Flux), ("qsub", Scheduler::Pbs), ("bsub", Scheduler::Lsf)];
+    let mut installed =
+        programs.into_iter().filter(|(program, _)| which::which(program).is_ok()).map(|(_, scheduler)| scheduler);
+    installed.next().filter(|_| installed.next() != Some(Scheduler::Flux))
 }

@@ -1,5 +1,6 @@
 //! Finds out what a machine has. Files come first; vendor programs run last, side by side and under a time-out.
 
+mod draft;
 mod environment;
 mod gpus;
 mod host;
@@ -17,8 +18,11 @@ use std::thread;
 
 use crate::base::{FORMAT, Result};
 use crate::machine::{Gpu, Machine, Origin, Toolkit};
-pub use environment::variable;
+pub use draft::site_profile;
+pub use environment::{installed_scheduler, variable};
 pub use gpus::visibility;
+pub use program::ask;
+pub use saved::parse as parse_saved;
 pub use site::sites;
 pub use software::mixtures;
 pub use summary::summary;

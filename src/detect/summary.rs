@@ -1,10 +1,9 @@
 //! What `detect` shows a person.
 
-use comfy_table::Table;
 use serde::Serialize;
 
 use crate::base::templates::Templates;
-use crate::base::{Result, quote};
+use crate::base::{Result, quote, table};
 use crate::machine::{Gpu, Machine, State};
 
 #[derive(Serialize)]
@@ -24,11 +23,8 @@ fn table(gpus: &[Gpu]) -> String {
     fn cell(value: Option<impl ToString>) -> String {
         value.map_or("-".to_owned(), |value| quote::one_line(&value.to_string()))
     }
-    let mut table = Table::new();
-    table.load_style(comfy_table::presets::NOTHING);
-    table.set_header(["GPU", "Model", "Arch", "Memory", "PCI", "NUMA", "Cores", "Notes"]);
-    for (index, gpu) in gpus.iter().enumerate() {
-        table.add_row([
+    let row = |(index, gpu): (usize, &Gpu)| {
+        [
             index.to_string(),
             cell(Some(gpu.title())),
             cell(gpu.arch.as_ref()),
@@ -37,9 +33,9 @@ fn table(gpus: &[Gpu]) -> String {
             cell(gpu.numa),
             cell(gpu.cores.as_ref()),
             notes(gpu),
-        ]);
-    }
-    table.trim_fmt()
+        ]
+    };
+    table::table(["GPU", "Model", "Arch", "Memory", "PCI", "NUMA", "Cores", "Notes"], gpus.iter().enumerate().map(row))
 }
 
 fn notes(gpu: &Gpu) -> String {

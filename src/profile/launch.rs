@@ -9,7 +9,7 @@ use serde_with::skip_serializing_none;
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Launch {
     pub scheduler: Option<Scheduler>,
-    /// The program that starts ranks: `srun`, `flux`, `mpiexec`, `lrun` or `jsrun`.
+    /// The program that starts ranks: `srun`, `flux`, `mpiexec`, `mpirun`, `lrun` or `jsrun`.
     pub launcher: Option<String>,
     /// Logical GPUs, and so ranks, on a node.
     pub gpus_per_node: Option<u32>,
@@ -23,7 +23,7 @@ pub struct Launch {
     /// `--gres=gpu:4`. They replace the usual request for ranks and GPUs, and take the placeholders of `options`.
     pub directives: Option<Vec<String>>,
     /// The launcher's arguments, in place of the usual ones. They may hold `{nodes}`, `{ranks}`, `{ranks-per-node}`,
-    /// `{cores-per-gpu}` and `{cpu-masks}`, which is `gpu-cores` as hexadecimal masks.
+    /// `{gpus}` (per node), `{cores-per-gpu}` and `{cpu-masks}`, which is `gpu-cores` as hexadecimal masks.
     pub options: Option<Vec<String>>,
     /// Who gives each rank its GPU; gputune unless stated.
     pub binding: Option<Binding>,
@@ -39,7 +39,7 @@ pub enum Binding {
     Launcher,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Scheduler {
     Slurm,

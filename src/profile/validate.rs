@@ -31,7 +31,7 @@ pub(super) fn faults(catalog: &Catalog, entry: &Entry) -> Vec<(Trail, Error)> {
     check.faults
 }
 
-fn check_name(what: &str, name: &str) -> Result<()> {
+pub fn check_name(what: &str, name: &str) -> Result<()> {
     if name.starts_with(char::is_alphanumeric) && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
         return Ok(());
     }

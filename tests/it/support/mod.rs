@@ -2,6 +2,7 @@
 
 pub mod faults;
 pub mod kernels;
+pub mod node;
 pub mod plans;
 pub mod slurm;
 pub mod tools;

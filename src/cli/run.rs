@@ -1,0 +1,68 @@
+//! `gputune run`.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use super::common::{PlanFlag, assignment};
+use super::detect::HardwareFlags;
+use crate::base::{Result, console};
+use crate::launch::run::Start;
+use crate::machine::Backend;
+use crate::plan::Plan;
+
+/// Become a command, with the plan's variables and, if asked, the nearest GPU and cores
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  gputune run --bind -- ./app input.xml\n\nIn a job, put the launcher in front: srun gputune run ..."
+)]
+pub struct Args {
+    #[command(flatten)]
+    plan: PlanFlag,
+    /// Give this rank its nearest GPU and cores, within what the scheduler granted
+    #[arg(long)]
+    bind: bool,
+    /// Set a variable, over the plan's value
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    set: Vec<(String, String)>,
+    /// Read no plan, as when a job script has set the variables already
+    #[arg(long)]
+    no_plan: bool,
+    /// With --no-plan: the GPUs that --bind must find [default: whichever are there]
+    #[arg(long, requires = "no_plan")]
+    backend: Option<Backend>,
+    #[command(flatten)]
+    hardware: HardwareFlags,
+    /// Print what would be run, and run nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// With --dry-run: print JSON
+    #[arg(long, requires = "dry_run")]
+    json: bool,
+    /// The program and its arguments
+    #[arg(required_unless_present = "dry_run", trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+impl Args {
+    pub fn run(self) -> Result<ExitCode> {
+        let plan = if self.no_plan {
+            Plan { backend: self.backend.unwrap_or_default(), ..Plan::default() }
+        } else {
+            self.plan.load()?
+        };
+        if !self.dry_run {
+            plan.refuse_preview("run a command")?;
+        }
+        let mut start = Start::new(&plan, &self.set)?;
+        if self.bind {
+            start.bind(&self.hardware.options(), plan.backend)?;
+        }
+        start.report();
+        match self.command.split_first().filter(|_| !self.dry_run) {
+            Some((program, arguments)) => return Err(start.become_command(program, arguments)),
+            None if self.json => console::print_json(&start)?,
+            None => console::print(&start.command_line(&self.command))?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
