@@ -17,11 +17,9 @@ pub fn parse(text: &str) -> Result<Machine, String> {
         return Err(format!("it is XML, but <{}> holds no hwloc topology", top.tag_name().name()));
     }
     let numa_node = |node: Node| {
-        // Memory without cores of its own borrows its parent's CPU set.
-        let own_cpus = node.attribute("subtype") != Some("GPUMemory");
         let memory = node.attribute("local_memory").and_then(|bytes| bytes.parse().ok());
         let id = node.attribute("os_index")?.parse().ok()?;
-        Some(NumaNode::new(id, cpus(node).filter(|_| own_cpus).unwrap_or_default(), memory))
+        Some(NumaNode::new(id, cpus(node).unwrap_or_default(), memory))
     };
     let mut host = Host {
         name: info(top, "HostName"),
@@ -32,6 +30,14 @@ pub fn parse(text: &str) -> Result<Machine, String> {
         source: Some(SOURCE.to_owned()),
     };
     host.numa.sort_by_key(|node| node.id);
+    // Memory without cores of its own, such as a GPU's, borrows those of a node with a lower number.
+    let mut claimed = CpuSet::default();
+    for node in &mut host.numa {
+        if node.cpus.overlaps(&claimed) {
+            *node = NumaNode::new(node.id, CpuSet::default(), node.memory_bytes);
+        }
+        claimed = CpuSet::union([&claimed, &node.cpus]);
+    }
 
     let mut found: Vec<_> = objects(top, "PCIDev").flat_map(logical_gpus).collect();
     found.sort_by_key(|(number, gpu)| (gpu.vendor, *number, gpu.pci.clone()));
@@ -39,9 +45,7 @@ pub fn parse(text: &str) -> Result<Machine, String> {
     gpus::number_partitions(&mut gpus, SOURCE);
     gpus::identify(&mut gpus);
     gpus.retain(pci::is_for_compute);
-    for (index, gpu) in gpus.clone().iter().enumerate() {
-        gpus[index].ordinal = Some(gpus[..index].iter().filter(|other| other.vendor == gpu.vendor).count());
-    }
+    gpus::visibility::apply(&mut gpus, &Default::default());
     Ok(Machine { format: FORMAT, host, gpus, ..Machine::default() })
 }
 

@@ -34,7 +34,7 @@ pub fn choose(options: &Options, backend: Backend, mut variables: BTreeMap<Strin
     let mut machine = detect::topology(options)?;
     let vendor = backend.vendor().or_else(|| Some(detect::compute_gpus(&machine.gpus).first()?.vendor));
     if vendor == Some(Vendor::Nvidia) {
-        add_mig_instances(&mut machine.gpus, variables.get(CUDA));
+        trust_listed_uuids(&mut machine.gpus, variables.get(CUDA));
     }
     // Slurm states one grant in several variables; read one after the other, they would cancel out.
     if let Some(grant) = variables.get(ROCR).filter(|_| vendor == Some(Vendor::Amd)).cloned() {
@@ -83,12 +83,17 @@ pub fn choose(options: &Options, backend: Backend, mut variables: BTreeMap<Strin
     })
 }
 
-/// No file gives the UUIDs of MIG instances, so they are known only where the scheduler lists them.
-fn add_mig_instances(gpus: &mut Vec<Gpu>, listed: Option<&String>) {
-    let Some(list) = listed.filter(|list| list.starts_with("MIG-")) else { return };
-    if gpus.iter().all(|gpu| gpu.partition.is_none()) {
-        let instance = |uuid: &str| Gpu { uuid: Some(uuid.trim().to_owned()), ..Gpu::new(Vendor::Nvidia) };
-        *gpus = list.split(',').filter(|uuid| !uuid.is_empty()).map(instance).collect();
+/// No file gives the UUIDs of MIG instances, nor in some sandboxes those of GPUs. The scheduler's list then stands in.
+fn trust_listed_uuids(gpus: &mut Vec<Gpu>, listed: Option<&String>) {
+    let Some((kind, list)) =
+        listed.and_then(|list| Some((["MIG-", "GPU-"].into_iter().find(|kind| list.starts_with(kind))?, list)))
+    else {
+        return;
+    };
+    let is_known = |gpu: &Gpu| gpu.partition.is_some() || gpu.uuid.as_ref().is_some_and(|uuid| uuid.starts_with(kind));
+    if gpus.iter().any(|gpu| gpu.vendor == Vendor::Nvidia) && !gpus.iter().any(is_known) {
+        let device = |uuid: &str| Gpu { uuid: Some(uuid.trim().to_owned()), ..Gpu::new(Vendor::Nvidia) };
+        *gpus = list.split(',').filter(|uuid| !uuid.is_empty()).map(device).collect();
     }
 }
 
@@ -109,10 +114,13 @@ fn selecting(gpu: &Gpu, permitted: &[&Gpu]) -> Result<Vec<(&'static str, Option<
 
 /// The CPUs of this process, and those of its job on this node.
 fn allowed_cpus(options: &Options, installed: &CpuSet) -> Result<(CpuSet, CpuSet)> {
-    // Asked for every CPU, the kernel grants those of the job's cpuset.
     let own = affinity()?;
-    let pool = set_affinity(&(0..thread::CpuSet::MAX_CPU as u32).collect()).and_then(|()| affinity())?;
-    set_affinity(&own)?;
+    let mut pool = own.clone();
+    if !rank::has_launchers_affinity() {
+        // Asked for every CPU, the kernel grants those of the job's cpuset.
+        pool = set_affinity(&(0..thread::CpuSet::MAX_CPU as u32).collect()).and_then(|()| affinity())?;
+        set_affinity(&own)?;
+    }
     if options.root.is_none() && options.machine.is_none() || installed.is_empty() {
         return Ok((own, pool));
     }

@@ -1,6 +1,6 @@
 //! A batch script that holds the plan's values, so that a later `configure` does not change a job in the queue.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -10,8 +10,10 @@ use crate::base::{Error, FORMAT, Result, quote, suggest};
 use crate::detect::{self, Options};
 use crate::machine::{Backend, CpuSet};
 use crate::plan::Plan;
-use crate::profile::{Binding, Launch, Scheduler, bundled, placeholder};
+use crate::profile::{Binding, Launch, Phase, Scheduler, bundled, placeholder};
 use crate::render::{self, Shell};
+
+const THREADS: &str = "OMP_NUM_THREADS";
 
 /// What the user asked for. Whatever `launch` leaves out comes from the plan's site.
 pub struct Request {
@@ -58,6 +60,8 @@ struct Dialect {
 #[serde(deny_unknown_fields)]
 struct Launcher {
     subcommand: Option<String>,
+    #[serde(default, rename = "drops-variables")]
+    drops_variables: bool,
     request: Option<Vec<String>>,
     gputune: Vec<String>,
     launcher: Option<Vec<String>>,
@@ -132,6 +136,11 @@ pub fn write(plan: &Plan, request: &Request) -> Result<Job> {
     for text in lines.iter().flatten().copied().flatten().chain(&directives).chain(modules) {
         quote::check_text(&format!("`{:.40}`", quote::one_line(text)), text)?;
     }
+    let threads = layout.values.get("cores-per-gpu").filter(|_| plan.setting(THREADS).is_none());
+    let mut launch: Vec<String> = lines.into_iter().flatten().map(quote::command).collect();
+    if known.is_some_and(|known| known.drops_variables) {
+        launch.insert(1, carrier(plan, threads.is_some()));
+    }
     let script = Script {
         plan,
         marker: &dialect.marker,
@@ -140,11 +149,24 @@ pub fn write(plan: &Plan, request: &Request) -> Result<Job> {
         directives,
         modules,
         variables: render::environment(plan, Shell::Sh)?,
-        threads: layout.values.get("cores-per-gpu").filter(|_| plan.setting("OMP_NUM_THREADS").is_none()),
-        launch: lines.into_iter().flatten().map(quote::command).collect(),
+        threads,
+        launch,
     };
     let script = Templates::new(&[]).render("job/script.sh.j2", &script)?;
     Ok(Job { format: FORMAT, scheduler, ranks: layout.ranks, submit: dialect.submit.clone(), script })
+}
+
+/// An `env` command that carries the script's variables to each rank.
+fn carrier(plan: &Plan, with_threads: bool) -> String {
+    let (set, removed): (Vec<_>, Vec<_>) = plan.variables(Phase::Run).partition(|setting| setting.value.is_some());
+    let names: BTreeSet<&str> =
+        set.iter().map(|setting| setting.name.as_str()).chain(with_threads.then_some(THREADS)).collect();
+    let removed = removed.iter().map(|setting| format!(" -u {}", setting.name));
+    ["env".to_owned()]
+        .into_iter()
+        .chain(removed)
+        .chain(names.iter().map(|name| format!(" {name}=\"${name}\"")))
+        .collect()
 }
 
 /// The flags over the site. The site's own words are dropped where the flags ask for something they do not fit.

@@ -126,7 +126,7 @@ impl Node<'_> {
         let is_packed = self.host.cores_in(self.pool).iter().position(|core| core.overlaps(own)) == Some(local * size);
         let fills_share = size == share_size || size + 1 == share_size && size >= 2 * neighbours && !is_packed;
         let mut places: Vec<usize> = (0..shares.len()).collect();
-        if fills_share && count <= shares.len() {
+        if fills_share {
             places.sort_by_key(|&place| Reverse(shares[place].intersection(own).len()));
             if shares[places[0]].overlaps(own) {
                 return places[0];
@@ -134,5 +134,61 @@ impl Node<'_> {
         }
         places.sort_by_key(|&place| (shares[place].first(), place));
         places[local * places.len() / count]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::machine::Vendor;
+
+    /// The masks that launchers give: none, packed, dealt round the NUMA nodes, spread evenly, or whole nodes.
+    fn layouts(nodes: u32, each: u32, ranks: u32) -> Vec<Vec<CpuSet>> {
+        let all = nodes * each;
+        let layout = |first: &dyn Fn(u32) -> u32, size| {
+            (0..ranks).map(|rank| (first(rank)..first(rank) + size).collect()).collect()
+        };
+        let mut layouts = vec![layout(&|_| 0, all)];
+        for size in 1..=all / ranks {
+            layouts.push(layout(&|rank| rank * size, size));
+            layouts.push(layout(&|rank| (ranks - 1 - rank) * (all / ranks), size));
+            if size * ranks.div_ceil(nodes) <= each {
+                layouts.push(layout(&|rank| rank % nodes * each + rank / nodes * size, size));
+            }
+        }
+        layouts.extend([layout(&|rank| rank % nodes * each, each), layout(&|rank| rank * nodes / ranks * each, each)]);
+        layouts
+    }
+
+    #[test]
+    fn no_two_ranks_take_one_gpu_while_another_is_free_and_none_leaves_its_mask() {
+        for (nodes, each, gpus_each) in
+            [(4, 16, 2), (2, 32, 4), (1, 32, 4), (4, 24, 6), (2, 10, 3), (4, 8, 1), (2, 8, 4)]
+        {
+            let near = |index: u32| (nodes - 1 - index / gpus_each) * each;
+            let gpus: Vec<Gpu> = (0..nodes * gpus_each)
+                .map(|index| Gpu { cpus: Some((near(index)..near(index) + each).collect()), ..Gpu::new(Vendor::Amd) })
+                .collect();
+            let (gpus, pool): (Vec<&Gpu>, CpuSet) = (gpus.iter().collect(), (0..nodes * each).collect());
+            let node = Node { host: &Host::default(), granted: &gpus, installed: &gpus, pool: &pool };
+            for masks in
+                [2, 3, 4, gpus.len() - 1, gpus.len()].into_iter().flat_map(|ranks| layouts(nodes, each, ranks as u32))
+            {
+                for known in [None, Some(masks.clone())] {
+                    let mut taken = std::collections::BTreeSet::new();
+                    for (local, own) in masks.iter().enumerate() {
+                        let (gpu, cpus) =
+                            node.place(&Rank { local, count: Some(masks.len()), masks: known.clone() }, own);
+                        assert!(!cpus.is_empty() && cpus.intersection(own) == cpus);
+                        let shown: Vec<_> = masks.iter().map(ToString::to_string).collect();
+                        assert!(
+                            taken.insert(gpu),
+                            "{nodes} x {each} cores, {gpus_each} GPUs each, {}: {shown:?}",
+                            known.is_some()
+                        );
+                    }
+                }
+            }
+        }
     }
 }

@@ -1,5 +1,10 @@
 //! This process's place in its job, as its launcher tells it.
 
+use std::fs;
+
+use rustix::process::{Pid, getppid};
+use rustix::thread::sched_getaffinity;
+
 use crate::base::{Error, Result};
 use crate::detect::variable;
 use crate::machine::CpuSet;
@@ -42,6 +47,24 @@ fn launcher() -> Option<(&'static str, &'static str, &'static str)> {
 pub fn global() -> usize {
     let own = launcher().and_then(|(local, _, global)| number(global).or_else(|| number(local)));
     own.or_else(|| LAUNCHERS.iter().map(|(.., global)| *global).chain(["PMIX_RANK"]).find_map(number)).unwrap_or(0)
+}
+
+/// Whether the launcher has the same CPUs as this rank, and so cannot have bound it.
+pub fn has_launchers_affinity() -> bool {
+    let (Some((name, ..)), Ok(own)) = (launcher(), sched_getaffinity(None)) else { return false };
+    let mark = format!("\0{name}={}\0", variable(name).unwrap_or_default());
+    let mut ancestor = getppid();
+    // Wrapper scripts may stand in between; unlike the launcher, they carry the rank.
+    while let Some(id) = ancestor.filter(|id| sched_getaffinity(Some(*id)).is_ok_and(|mask| mask == own)) {
+        let read =
+            |file| String::from_utf8_lossy(&fs::read(format!("/proc/{id}/{file}")).unwrap_or_default()).into_owned();
+        if !format!("\0{}", read("environ")).contains(&mark) {
+            return true;
+        }
+        ancestor =
+            read("status").lines().find_map(|line| Pid::from_raw(line.strip_prefix("PPid:")?.trim().parse().ok()?));
+    }
+    false
 }
 
 impl Rank {

@@ -228,6 +228,7 @@ fn hwloc_lists_a_gpu_once_however_many_libraries_saw_it() {
     let xml = r#"<topology version="2.0"><object type="Machine" cpuset="0x0000000f">
       <object type="Package" cpuset="0x00000003"><object type="NUMANode" os_index="0" cpuset="0x00000003"/></object>
       <object type="Package" cpuset="0x0000000c"><object type="NUMANode" os_index="1" cpuset="0x0000000c"/>
+        <object type="NUMANode" os_index="2" subtype="GPUMemory" cpuset="0x0000000c"/>
         <object type="PCIDev" pci_busid="0000:81:00.0" pci_type="0302 [10de:20b0] [10de:134f] a1">
           <object type="OSDev" name="cuda0"><info name="CUDAMultiProcessors" value="108"/></object>
           <object type="OSDev" name="opencl0d0"/>

@@ -86,6 +86,7 @@ fn each_scheduler_gets_its_own_dialect() {
                 "#PBS -A abc\n",
                 "cd \"$PBS_O_WORKDIR\"",
                 "mpirun -n 12",
+                "env COPY_BYTES=\"$COPY_BYTES\" OMP_NUM",
             ],
         ),
         ("lsf", &["#BSUB -W 90\n", "#BSUB -n 12\n", "span[ptile=4]", "#BSUB -gpu \"num=4\"\n"]),

@@ -195,6 +195,18 @@ fn on_this_machine_two_ranks_really_run_on_different_cpus() {
     assert_ne!(allowed[0], allowed[1]);
 }
 
+#[test]
+fn a_mask_that_the_whole_job_inherited_is_not_taken_for_one_ranks_own() {
+    let sandbox = Sandbox::new();
+    // Each GPU's share is one core, which a rank bound to it would fill.
+    node::processors(&sandbox, 1, 64);
+    (0..64).for_each(|index| node::amd_gpu(&sandbox, index, 90010, 0x7408, index, 0));
+    let launcher = "for rank in 0 1; do MPI_LOCALNRANKS=2 MPI_LOCALRANKID=$rank \
+                    \"$0\" run --bind --no-plan --root root -- printenv ROCR_VISIBLE_DEVICES; done";
+    let script = "taskset -c \"$(awk '/Cpus_allowed_list/ {print $2+0}' /proc/self/status)\" sh -c \"$1\" \"$0\"";
+    assert_eq!(sandbox.run_program("sh", &["-c", script, GPUTUNE, launcher]).succeeds().stdout, "0\n1\n");
+}
+
 fn on_capture(capture: &str, count: usize) -> Option<Value> {
     let xml = shared(&format!("captures/{capture}/hwloc.xml"))?;
     let mut sandbox = Sandbox::new();

@@ -49,6 +49,8 @@ launchers:
     gputune: [-n, "{ranks}", --ppn, "{ranks-per-node}", --cpu-bind, none]
   # Open MPI and MPICH, which take the ranks of each node from the scheduler.
   mpirun:
+    # Open MPI passes on only its own variables where it reaches other nodes by ssh.
+    drops-variables: true
     gputune: [-n, "{ranks}", --bind-to, none]
   lrun:
     request: ["-nnodes {nodes}"]

@@ -148,7 +148,8 @@ fn explain(failure: &Failure, machine: &mut Machine) {
     } else if failure.says("couldn't communicate") || failure.says("Driver Not Loaded") {
         mark(State::Broken);
         if machine.gpus.is_empty() {
-            finding = Finding::note(format!("{SMI} is installed, but the NVIDIA driver is not loaded"));
+            finding = Finding::note(format!("{SMI} is installed, but the NVIDIA driver is not loaded"))
+                .fix("on a GPU node, have the driver loaded; elsewhere this is as it should be");
         }
     }
     machine.findings.push(finding);

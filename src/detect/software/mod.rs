@@ -126,7 +126,7 @@ pub fn mixtures(chosen: &Toolkit) -> Vec<Finding> {
         // A wrapper script stands outside the toolkit that it calls.
         let is_wrapper =
             name == "PATH" && chosen.kind == Backend::Cuda && !tree::resolved(&file).with_extension("profile").exists();
-        (!is_wrapper).then(|| (name, tree::resolved(&file)))
+        (!is_wrapper && !file.starts_with(&chosen.root)).then(|| (name, tree::resolved(&file)))
     });
     let (kind, root) = (chosen.kind.title(), chosen.root.display());
     let finding = |(name, place): (&str, PathBuf)| {
