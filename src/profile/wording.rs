@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 
 use super::{Condition, List};
+use crate::base::VersionRange;
 
 fn any_of<T>(list: &List<T>, word: impl Fn(&T) -> String) -> String {
     list.iter().map(word).collect::<Vec<_>>().join(" or ")
@@ -12,24 +13,58 @@ fn either(holds: bool, yes: &str, no: &str) -> String {
     if holds { yes } else { no }.to_owned()
 }
 
+/// As in "6.0 or later but before 7".
+fn versions(range: &VersionRange) -> String {
+    let bound = |bound: &str| {
+        let version = bound.trim_start_matches([' ', '<', '>', '=', '!']);
+        match bound[..bound.len() - version.len()].trim() {
+            ">=" => format!("{version} or later"),
+            ">" => format!("after {version}"),
+            "<=" => format!("up to {version}"),
+            "<" => format!("before {version}"),
+            "!=" => format!("other than {version}"),
+            _ => version.to_owned(),
+        }
+    };
+    range.to_string().split(',').map(bound).collect::<Vec<_>>().join(" but ")
+}
+
+fn has_value((name, pattern): (&String, &String)) -> String {
+    match pattern.strip_prefix('*').and_then(|rest| rest.strip_suffix('*')) {
+        _ if pattern == "*" => format!("{name} set"),
+        Some(part) if !part.contains('*') => format!("{part} in {name}"),
+        _ => format!("{name}={pattern}"),
+    }
+}
+
+/// The opposite of a condition, which reads best when that is a single test.
+fn without(condition: &Condition) -> String {
+    match condition.phrases().as_slice() {
+        [phrase] if phrase.ends_with(" set") && !phrase.contains(" and ") => phrase.replace(" set", " not set"),
+        _ => format!("anything but ({condition})"),
+    }
+}
+
 impl Condition {
-    /// One phrase for each test, such as "toolkit >=6.3".
+    /// One phrase for each test, such as "toolkit 6.3 or later".
     pub fn phrases(&self) -> Vec<String> {
-        let pairs = |map: &indexmap::IndexMap<String, String>| {
-            map.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(", ")
-        };
+        let pairs =
+            |map: &indexmap::IndexMap<String, String>| map.iter().map(has_value).collect::<Vec<_>>().join(" and ");
         let phrases = [
             self.backend.as_ref().map(|list| any_of(list, |backend| backend.title().to_owned())),
             self.arch.as_ref().map(|list| any_of(list, String::clone)),
             self.several_archs.map(|several| either(several, "several architectures", "one architecture")),
             self.gpu.as_ref().map(|list| any_of(list, String::clone)),
-            self.toolkit.as_ref().map(|range| format!("toolkit {range}")),
-            self.driver.as_ref().map(|range| format!("driver {range}")),
+            self.toolkit.as_ref().map(|range| format!("toolkit {}", versions(range))),
+            self.driver.as_ref().map(|range| format!("driver {}", versions(range))),
             self.compiler.as_ref().map(|list| format!("compiler {}", any_of(list, ToString::to_string))),
-            self.compiler_version.as_ref().map(|range| format!("compiler version {range}")),
+            self.compiler_version.as_ref().map(|range| format!("compiler version {}", versions(range))),
             self.offload.map(|can| either(can, "a compiler with OpenMP offload", "a compiler without OpenMP offload")),
             self.app.as_ref().and_then(|test| test.name.as_ref()).map(|name| format!("application {name}")),
-            self.app.as_ref().and_then(|test| test.versions.as_ref()).map(|range| format!("version {range}")),
+            self.app
+                .as_ref()
+                .and_then(|test| test.versions.as_ref())
+                .map(|range| format!("version {}", versions(range))),
             self.build.map(|build| either(build == super::BuildSystem::Cmake, "a CMake build", "a make build")),
             self.files.as_ref().map(|list| {
                 let file = |test: &super::FileTest| match &test.contains {
@@ -47,7 +82,7 @@ impl Condition {
             }),
             self.setting.as_ref().map(pairs),
             self.variable.as_ref().map(|map| format!("{} in the environment", pairs(map))),
-            self.not.as_ref().map(|list| format!("not ({})", any_of(list, ToString::to_string))),
+            self.not.as_ref().map(|list| list.iter().map(without).collect::<Vec<_>>().join(", ")),
         ];
         phrases.into_iter().flatten().collect()
     }
@@ -56,5 +91,23 @@ impl Condition {
 impl Display for Condition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.is_empty() { f.write_str("always") } else { f.write_str(&self.phrases().join(", ")) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn conditions_read_as_words() {
+        let cases = [
+            ("{backend: rocm, toolkit: '>=6.0, <7'}", "ROCm, toolkit 6.0 or later but before 7"),
+            ("{app: 'code@<=4.3', driver: '!=550'}", "driver other than 550, application code, version up to 4.3"),
+            ("{setting: {A: '*x*', B: 'on'}}", "x in A and B=on"),
+            ("{not: [{setting: {A: '*'}}, {gpu: H100, mpi: true}]}", "A not set, anything but (H100, MPI)"),
+        ];
+        for (yaml, words) in cases {
+            assert_eq!(serde_yaml::from_str::<Condition>(yaml).unwrap().to_string(), words);
+        }
     }
 }

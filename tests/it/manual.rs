@@ -144,7 +144,11 @@ rules:
     assert_contains(&text, &["set it to `ON`. Our runs are small.", "ROCm 6.4.1", "4% faster at a8.", "| a8 | 8.1 |"]);
     assert_contains(
         &text,
-        &["-DQMC_DISABLE_HIP_HOST_REGISTER=ON", "7:** set it to `4096`.", "**Otherwise:** set it to `0`."],
+        &[
+            "-DQMC_DISABLE_HIP_HOST_REGISTER=ON",
+            "**With ROCm 7 or later:** set it to `4096`.",
+            "**Otherwise:** set it to `0`.",
+        ],
     );
     assert!(!text.contains("Pinned buffers"), "{text}");
 }
