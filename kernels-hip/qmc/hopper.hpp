@@ -6,12 +6,14 @@
 namespace gputune::qmc::hopper {
 
 // A warp's sum += left (16 x 8) x right (8 x 8). Lane 4g + t holds
-//   sum and left at (g, 2t), (g, 2t + 1), (g + 8, 2t), (g + 8, 2t + 1), and right at (2t, g), (2t + 1, g).
+//   sum   at (g, 2t), (g, 2t + 1), (g + 8, 2t), (g + 8, 2t + 1),
+//   left  at (g, 2t), (g + 8, 2t), (g, 2t + 1), (g + 8, 2t + 1),
+//   right at (2t, g), (2t + 1, g).
 // The instruction numbers the inner index otherwise, which a sum over it cannot tell.
 GT_DEVICE_INLINE void multiply_add(double (&sum)[4], const double (&left)[4], double right0, double right1) {
   asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
       : "+d"(sum[0]), "+d"(sum[1]), "+d"(sum[2]), "+d"(sum[3])
-      : "d"(left[0]), "d"(left[2]), "d"(left[1]), "d"(left[3]), "d"(right0), "d"(right1));
+      : "d"(left[0]), "d"(left[1]), "d"(left[2]), "d"(left[3]), "d"(right0), "d"(right1));
 }
 
 // The units keep 11 bits of a float. Three products of leading and trailing parts restore its precision.
@@ -22,7 +24,7 @@ GT_DEVICE_INLINE void multiply_add(float (&sum)[4], const float (&left)[4], floa
     asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
         "{%0,%1,%2,%3};"
         : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
-        : "r"(of_left(left[0])), "r"(of_left(left[2])), "r"(of_left(left[1])), "r"(of_left(left[3])),
+        : "r"(of_left(left[0])), "r"(of_left(left[1])), "r"(of_left(left[2])), "r"(of_left(left[3])),
           "r"(of_right(right0)), "r"(of_right(right1)));
   };
   add(trailing, leading);
@@ -30,8 +32,16 @@ GT_DEVICE_INLINE void multiply_add(float (&sum)[4], const float (&left)[4], floa
   add(leading, leading);
 }
 
-GT_DEVICE_INLINE void prefetch(const void* pointer) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(pointer));
+// Unlike threadIdx.x, what is computed from it is not hoisted out of loops to be kept in registers.
+GT_DEVICE_INLINE int fresh_thread_index() {
+  unsigned index;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
+  return index % 1024;
+}
+
+// Fetches whole packs into the L2 cache, without occupying the load and store unit.
+GT_DEVICE_INLINE void prefetch(const void* first, int packs) {
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(packs * pack_bytes));
 }
 
 GT_DEVICE_INLINE unsigned shared_address(const void* pointer) {
