@@ -6,6 +6,7 @@ pub mod files;
 mod finding;
 pub mod folders;
 pub mod glob;
+mod hash;
 pub mod lock;
 pub mod quote;
 pub mod suggest;
@@ -16,6 +17,7 @@ pub mod yaml;
 
 pub use error::{Error, Result};
 pub use finding::{Finding, Level};
+pub use hash::hash;
 pub use version::{Version, VersionRange};
 
 /// The version of every document that gputune writes or reads.

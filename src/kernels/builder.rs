@@ -13,7 +13,7 @@ use super::log::{self, Progress};
 use super::sources;
 use super::toolchain::Toolchain;
 use crate::base::lock::Lock;
-use crate::base::{Error, Finding, Result, console, folders, suggest};
+use crate::base::{Error, Finding, Result, console, folders, hash, suggest};
 use crate::plan::Plan;
 
 /// A family with a value for each of its build options.
@@ -46,7 +46,7 @@ impl Variant {
 
     fn key(&self) -> String {
         let options = self.options.iter().flat_map(|(name, value)| [name, value]);
-        format!("{}-{}", self.family.name, sources::hash(options.chain([&*sources::HASH])))
+        format!("{}-{}", self.family.name, hash(options.chain([&*sources::HASH])))
     }
 
     fn defines(&self) -> impl Iterator<Item = (String, String)> {
@@ -141,7 +141,7 @@ impl Builder {
             let mut progress = Progress::follow(&log_path)?;
             let mut run = |job: &Job| {
                 cmake.run(job, &log, self.timeout.map(|limit| started + limit), || {
-                    cache.renew_lock();
+                    lock.renew();
                     progress.update();
                 })
             };

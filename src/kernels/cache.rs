@@ -9,7 +9,6 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW};
 use serde::{Deserialize, Serialize};
 
 use crate::base::lock::Lock;
@@ -61,14 +60,6 @@ impl Cache {
 
     pub fn try_lock(&self) -> Result<Option<Lock>> {
         Lock::try_take(&self.folder.join(LOCK), PATIENCE)
-    }
-
-    /// Shows other nodes that the holder of the lock is alive.
-    pub fn renew_lock(&self) {
-        let now = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
-        let times = Timestamps { last_access: now, last_modification: now };
-        // At worst another node takes over, and builds in a tree of its own.
-        let _ = rustix::fs::utimensat(CWD, self.folder.join(LOCK), &times, AtFlags::SYMLINK_NOFOLLOW);
     }
 
     /// The tree of the last build if that ended well, else an empty one.

@@ -8,6 +8,7 @@ use std::num::NonZero;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
@@ -72,6 +73,7 @@ impl Cmake {
         let mut child = command.env("LC_ALL", "C").spawn()?;
         let mut lifeline = child.stdin.take().expect("it is piped");
         writeln!(lifeline, "{}", serde_json::to_string(job)?)?;
+        let mut last_tick = Instant::now();
         loop {
             if let Some(status) = child.try_wait()? {
                 return Ok(if status.success() { Ending::Done } else { Ending::Failed });
@@ -80,8 +82,12 @@ impl Cmake {
                 drop(lifeline);
                 return child.wait().map(|_| Ending::TimedOut);
             }
-            tick();
-            thread::sleep(Duration::from_millis(20));
+            // The end is seen at once, since builds are timed, while a shared file system is spared.
+            if last_tick.elapsed() > Duration::from_millis(250) {
+                tick();
+                last_tick = Instant::now();
+            }
+            thread::sleep(Duration::from_millis(10));
         }
     }
 }
@@ -94,6 +100,10 @@ pub fn serve() -> Result<()> {
     // The input ends when the first process does, even by kill -9, and the compilers must end with it.
     thread::spawn(|| {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        // TERM lets compilers remove their temporary files, and Ninja end the groups that it started.
+        let _ = signal_hook::flag::register(Signal::TERM.as_raw(), Arc::default());
+        let _ = kill_process_group(getpid(), Signal::TERM);
+        thread::sleep(Duration::from_millis(500));
         let _ = kill_process_group(getpid(), Signal::KILL);
     });
     let triple = format!("{}-unknown-linux-gnu", env::consts::ARCH);

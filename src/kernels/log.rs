@@ -44,12 +44,14 @@ fn percent(line: &str) -> Option<u64> {
 
 /// The lines that say what went wrong, indented.
 pub fn excerpt(log: &str) -> String {
-    const SIGNS: [&str; 6] = ["error:", "error #", "Error at", "CMake Error", "fatal", "undefined reference"];
+    // CMake quotes a compiler that fails its trial, and the compiler's own words say more.
+    const SIGNS: [&[&str]; 2] = [&["error:", "error #", "fatal  ", "undefined reference"], &["CMake Error"]];
     // From its panic on, the `cmake` crate only says that a command failed.
     let lines = log.lines().take_while(|line| !line.contains("panicked at"));
     let is_chatter = |line: &str| percent(line).is_some() || line.starts_with("running: ") || line.trim().is_empty();
     let lines: Vec<&str> = lines.filter(|line| !is_chatter(line)).collect();
-    let first_fault = lines.iter().position(|line| SIGNS.iter().any(|sign| line.contains(sign)));
+    let first_with = |signs: &[&str]| lines.iter().position(|line| signs.iter().any(|sign| line.contains(sign)));
+    let first_fault = SIGNS.into_iter().find_map(first_with);
     let start = first_fault.unwrap_or(lines.len().saturating_sub(LINES_QUOTED));
     let quoted = lines[start..].iter().take_while(|line| first_fault.is_none() || !line.contains(": *** "));
     quoted.take(LINES_QUOTED).map(|line| format!("\n    {line:.LONGEST_LINE$}")).collect()
@@ -64,6 +66,13 @@ mod tests {
         let log = "running: cmake\n-- Configuring done\n[ 10%] Building a.o\na.hip:3:1: error: no such type\n\
                    [ 20%] Building b.o\n    3 | flaot x;\nmake[2]: *** [a.o] Error 1\n\nthread 'main' panicked at x\n";
         assert_eq!(excerpt(log), "\n    a.hip:3:1: error: no such type\n        3 | flaot x;");
+    }
+
+    #[test]
+    fn a_compilers_words_come_before_cmakes() {
+        let cmake = "CMake Error at x.cmake:63 (message):\n  The compiler is broken\n";
+        assert!(excerpt(&format!("-- Check\n{cmake}")).starts_with("\n    CMake Error at"));
+        assert_eq!(excerpt(&format!("{cmake}c++: error: no such flag\n")), "\n    c++: error: no such flag");
     }
 
     #[test]

@@ -6,23 +6,14 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use include_dir::{Dir, File, include_dir};
-use sha2::{Digest, Sha256};
+
+use crate::base::hash;
 
 pub static ROOT: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/kernels-hip");
 
 pub static HASH: LazyLock<String> = LazyLock::new(|| {
     hash(files(&ROOT).into_iter().flat_map(|file| [file.path().as_os_str().as_encoded_bytes(), file.contents()]))
 });
-
-/// A short name for a list of parts, the same in every release.
-pub fn hash(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
-    let mut hasher = Sha256::new();
-    for part in parts {
-        hasher.update((part.as_ref().len() as u64).to_le_bytes());
-        hasher.update(part);
-    }
-    hasher.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
-}
 
 /// Writes the files that differ, so that a build tree recompiles only those.
 pub fn unpack(folder: &Path) -> io::Result<()> {

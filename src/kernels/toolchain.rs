@@ -7,8 +7,7 @@ use std::io::{BufRead, BufReader};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::sources;
-use crate::base::{Error, Result, quote};
+use crate::base::{Error, Result, hash, quote};
 use crate::machine::{Backend, Toolkit};
 use crate::plan::Plan;
 
@@ -114,7 +113,7 @@ impl Toolchain {
         if plan.backend == Backend::Cpu {
             parts.extend(processor());
         }
-        sources::hash(parts)
+        hash(parts)
     }
 }
 

@@ -23,7 +23,7 @@ fn with_fake_cmake() -> Sandbox {
             echo half-written >bin/gputune-transfer && echo $$ >"$home/pid" && mv "$home/pid" "$home/stalled"
             exec sleep 60
         fi
-        sleep 0.1 && cp "$home/kernel" bin/gputune-transfer"#;
+        sleep "${BUILD_SECONDS:-0.1}" && cp "$home/kernel" bin/gputune-transfer"#;
     sandbox.script("bin/cmake", &format!("home='{home}'{cmake}"));
     sandbox.script("bin/make", "");
     kernel_says(&sandbox, r#""verified": true, "ms": 1, "seen": "'"${A-unset} ${B-unset} $C"'""#, 0);
@@ -46,7 +46,8 @@ fn start(sandbox: &Sandbox) -> Child {
 #[test]
 fn a_build_is_reused_until_the_toolchain_changes() {
     let mut sandbox = with_fake_cmake();
-    let first = sandbox.run(&BENCH).succeeds();
+    let first = sandbox.set("BUILD_SECONDS", "1.5").run(&BENCH).succeeds();
+    sandbox.set("BUILD_SECONDS", "0");
     assert_contains(&first.stderr, &["Compiling the transfer kernels for cpu", "50% after"]);
     assert!(!first.stderr.contains(['\r', '\x1b']), "a batch log gets plain lines");
     assert_eq!(sandbox.run(&BENCH).succeeds().stderr, "");
