@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::slurm::Slurm;
-use crate::support::{GPUTUNE, Sandbox, assert_contains, node, program};
+use crate::support::{GPUTUNE, Sandbox, assert_contains, node, program, say_skipped};
 
 fn planned(launch: Value) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -56,6 +56,37 @@ fn under_a_real_slurm_gputune_binds_each_rank_within_the_grant() {
     assert_contains(&text, &[&format!("{GPUTUNE} run --bind --no-plan")]);
     let lines = submit(&sandbox, &text.replace(" --bind ", " --bind --root root "));
     assert_eq!(lines, ["0 0 unset 0", "1 1 unset 0", "2 2 unset 0", "3 3 unset 0"]);
+}
+
+#[test]
+fn under_a_real_slurm_each_rank_takes_the_gpu_beside_the_core_it_was_bound_to() {
+    let mut sandbox = planned(json!({}));
+    let cores = sandbox.run(&["detect", "--json"]).json()["host"]["cores"].clone();
+    let Some([first, second]) = cores
+        .as_array()
+        .unwrap()
+        .first_chunk()
+        .filter(|_| std::thread::available_parallelism().unwrap().get() >= cores.as_array().unwrap().len())
+    else {
+        return say_skipped("it needs two cores, and all of this machine's");
+    };
+    let Some(_slurm) = Slurm::start_binding(&mut sandbox) else { return };
+    let cpus = [first, second].map(|core| core.as_str().unwrap().split([',', '-']).next().unwrap());
+    for (index, cpu) in (0..).zip(cpus) {
+        sandbox.write(&format!("root/sys/devices/system/node/node{index}/cpulist"), cpu);
+        node::amd_gpu(&sandbox, index, 90010, 0x7408, index, 1 - index.cast_signed());
+    }
+    let report = "echo $SLURM_LOCALID $ROCR_VISIBLE_DEVICES $(awk '/Cpus_allowed_list/ {print $2}' /proc/self/status)";
+    for (order, gpus) in [([0, 1], [1, 0]), ([1, 0], [0, 1])] {
+        let map = format!("--cpu-bind=map_cpu:{},{}", cpus[order[0]], cpus[order[1]]);
+        let arguments =
+            ["--exclusive", "-n2", &map, GPUTUNE, "run", "--bind", "--root", "root", "--", "sh", "-c", report];
+        let output = sandbox.run_program("srun", &arguments).succeeds().stdout;
+        assert_contains(
+            &output,
+            &[0, 1].map(|rank| format!("{rank} {} {}\n", gpus[rank], cpus[order[rank]])).each_ref().map(String::as_str),
+        );
+    }
 }
 
 #[test]

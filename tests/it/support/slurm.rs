@@ -21,6 +21,15 @@ impl Slurm {
     /// Starts nodes `n1`, `n2`, ... with 8 stated cores and up to four stand-in GPUs each, and points the sandbox's
     /// `srun` and `sbatch` at them. `None` after saying that the test is skipped.
     pub fn start(sandbox: &mut Sandbox, nodes: usize, gpus: usize) -> Option<Self> {
+        Self::start_with(sandbox, nodes, gpus, false)
+    }
+
+    /// One node with this machine's real cores, to which Slurm binds tasks.
+    pub fn start_binding(sandbox: &mut Sandbox) -> Option<Self> {
+        Self::start_with(sandbox, 1, 0, true)
+    }
+
+    fn start_with(sandbox: &mut Sandbox, nodes: usize, gpus: usize, binds: bool) -> Option<Self> {
         let (munged, slurmctld, slurmd) = (daemon("munged")?, daemon("slurmctld")?, daemon("slurmd")?);
         program("sbatch")?;
         // The daemons listen on the address of the host name.
@@ -30,7 +39,10 @@ impl Slurm {
             return None;
         }
         let mut slurm = Self { daemons: Vec::new(), home: Sandbox::new() };
-        let configuration = slurm.configure(host.split('.').next().unwrap(), nodes, gpus);
+        // "NodeName=host CPUs=2 Boards=1 ..."
+        let hardware = binds.then(|| slurm.home.run_program(&slurmd, &["-C"]).succeeds().stdout);
+        let hardware = hardware.as_ref().and_then(|text| Some(text.lines().next()?.split_once(' ')?.1));
+        let configuration = slurm.configure(host.split('.').next().unwrap(), nodes, gpus, hardware);
         slurm.home.set("SLURM_CONF", &configuration);
         sandbox.set("SLURM_CONF", &configuration);
 
@@ -53,7 +65,8 @@ impl Slurm {
         Some(slurm)
     }
 
-    fn configure(&self, host: &str, nodes: usize, gpus: usize) -> PathBuf {
+    fn configure(&self, host: &str, nodes: usize, gpus: usize, hardware: Option<&str>) -> PathBuf {
+        let (plugin, cpus) = hardware.map_or(("none", "CPUs=8"), |hardware| ("affinity", hardware));
         let home = self.home.path("").display().to_string();
         let user = self.home.run_program("id", &["-un"]).stdout;
         let listeners: Vec<_> = (0..=nodes).map(|_| TcpListener::bind("127.0.0.1:0").unwrap()).collect();
@@ -63,7 +76,7 @@ impl Slurm {
              CommunicationParameters=NoCtldInAddrAny,NoInAddrAny\nAuthInfo=socket={home}/munge\n\
              StateSaveLocation={home}/state\nSlurmctldPidFile={home}/slurmctld.pid\n\
              SlurmdSpoolDir={home}/spool-%n\nSlurmdPidFile={home}/%n.pid\nMailProg=/bin/true\n\
-             ProctrackType=proctrack/linuxproc\nTaskPlugin=task/none\nMpiDefault=none\nSelectType=select/cons_tres\n\
+             ProctrackType=proctrack/linuxproc\nTaskPlugin=task/{plugin}\nMpiDefault=none\nSelectType=select/cons_tres\n\
              SelectTypeParameters=CR_Core\nSlurmdParameters=config_overrides\nGresTypes=gpu\n\
              SchedulerParameters=batch_sched_delay=0,sched_min_interval=0\n",
             port(0)
@@ -77,7 +90,7 @@ impl Slurm {
         let gres = if gpus == 0 { String::new() } else { format!("Gres=gpu:{gpus}") };
         for node in 1..=nodes {
             text +=
-                &format!("NodeName=n{node} NodeHostname={host} NodeAddr=127.0.0.1 Port={} CPUs=8 {gres}\n", port(node));
+                &format!("NodeName=n{node} NodeHostname={host} NodeAddr=127.0.0.1 Port={} {cpus} {gres}\n", port(node));
         }
         self.home.write("slurm.conf", text + "PartitionName=all Nodes=ALL Default=YES\n")
     }
