@@ -44,6 +44,22 @@ pub fn admit(plan: &Plan, folder: &Path, arguments: &[String]) -> Result<Vec<Fin
     Ok(changes.collect())
 }
 
+/// What an earlier plan put into the cache and this one no longer decides: CMake keeps it.
+pub fn dropped(plan: &Plan, earlier: &Plan, folder: &Path) -> Vec<Finding> {
+    let Ok(Some(cache)) = Cache::read(folder) else { return Vec::new() };
+    let undecided =
+        earlier.variables(Phase::Build).filter(|old| old.value.is_some() && plan.setting(&old.name).is_none());
+    let staying = undecided.filter(|old| cache::agrees(earlier, old, cache.get(&old.name)));
+    let warning = |old: &Setting| {
+        Finding::warning(format!(
+            "{old} stays in {} from the earlier plan, although this one does not set it.",
+            folder.display()
+        ))
+        .fix(format!("pass it with --set again to keep it, or add `-- -U{}` to return to the default", old.name))
+    };
+    staying.map(warning).collect()
+}
+
 /// Runs the application's CMake configure step. An error-level finding is a setting that did not take.
 pub fn configure(plan: &Plan, initial_cache: &Path, folder: &Path, arguments: &[String]) -> Result<Vec<Finding>> {
     let unread = cmake::configure(plan, source(plan)?, initial_cache, folder, arguments)?;

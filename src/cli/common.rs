@@ -11,7 +11,7 @@ use crate::profile::Catalog;
 #[derive(Args)]
 pub struct PlanFlag {
     /// The folder that `configure` wrote
-    #[arg(long, value_name = "DIR", env = "GPUTUNE_PLAN", default_value = plan::DEFAULT_FOLDER)]
+    #[arg(long, value_name = "DIR", env = plan::VARIABLE, default_value = plan::DEFAULT_FOLDER)]
     pub plan: PathBuf,
 }
 

@@ -4,7 +4,7 @@ mod publish;
 pub mod source;
 
 use std::path::{self, Path, PathBuf};
-use std::thread;
+use std::{env, thread};
 
 use crate::base::{Error, Finding, Level, Result, console, files, quote};
 use crate::machine::Backend;
@@ -88,16 +88,31 @@ pub fn run(inputs: &Inputs, steps: &Steps) -> Result<()> {
     for wanted in plan.settings.iter().filter(|setting| setting.value_type == ValueType::Folder) {
         wanted.value.iter().try_for_each(|path| files::create_folder(Path::new(path)))?;
     }
+    let earlier = build_dir.as_ref().zip(Plan::load(&folder).ok());
     publish::publish(&steps.out, &outputs)?;
 
     let mut progress = Progress::default();
-    changes.iter().flatten().for_each(console::finding);
+    let dropped = earlier.iter().flat_map(|(build_dir, earlier)| build_dir::dropped(&plan, earlier, build_dir));
+    changes
+        .into_iter()
+        .flatten()
+        .chain(dropped)
+        .chain(other_plan_in_force(&folder))
+        .for_each(|remark| console::finding(&remark));
     let outcome = carry_out(&plan, steps, &folder, &mut progress);
+    progress.failed = outcome.is_err();
     match steps.json {
         true => console::print_json(&plan)?,
         false => console::print(&render::summary(&plan, &steps.out, &progress)?)?,
     }
     outcome
+}
+
+fn other_plan_in_force(folder: &Path) -> Option<Finding> {
+    let named = PathBuf::from(env::var_os(plan::VARIABLE).filter(|value| !value.is_empty())?);
+    let message = format!("{} names {}, so other commands will not use this plan.", plan::VARIABLE, named.display());
+    let differs = named.canonicalize().ok() != folder.canonicalize().ok();
+    differs.then(|| Finding::warning(message).fix("unset it, or give that folder as --out"))
 }
 
 fn carry_out(plan: &Plan, steps: &Steps, folder: &Path, progress: &mut Progress) -> Result<()> {

@@ -15,6 +15,8 @@ use crate::profile::{BuildSystem, Kind, Launch, Leftover, Phase};
 pub use setting::{Action, Overridden, Setting};
 
 pub const DEFAULT_FOLDER: &str = ".gputune";
+/// Names the plan's folder in place of `--plan`.
+pub const VARIABLE: &str = "GPUTUNE_PLAN";
 pub const FILE: &str = "plan.json";
 /// The application profile that stands for the bundled kernels.
 pub const BUNDLED_KERNELS: &str = "kernels";

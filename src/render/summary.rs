@@ -19,6 +19,8 @@ pub struct Progress {
     pub build_dir: Option<PathBuf>,
     /// The kernel families that are compiled.
     pub kernels: Vec<String>,
+    /// A step failed, and its error says what to do next.
+    pub failed: bool,
 }
 
 pub fn headline(plan: &Plan) -> String {
@@ -79,7 +81,7 @@ fn next_commands(plan: &Plan, folder: &Path, progress: &Progress) -> Vec<String>
     let source = plan.application.source.as_deref().map_or("SOURCE".to_owned(), word);
     let is_default = folder == Path::new(crate::plan::DEFAULT_FOLDER);
     match (&progress.build_dir, plan.application.build) {
-        _ if plan.preview => Vec::new(),
+        _ if plan.preview || progress.failed => Vec::new(),
         _ if plan.application.name == BUNDLED_KERNELS => {
             vec![if is_default { "gputune bench".to_owned() } else { format!("gputune bench --plan {}", word(folder)) }]
         }

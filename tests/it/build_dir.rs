@@ -134,3 +134,13 @@ fn a_cached_architecture_is_never_changed_in_place() {
     configure("sm_90").fails_with(&["CMAKE_CUDA_ARCHITECTURES", "80-real", "90"]);
     configure("sm_80").succeeds();
 }
+
+#[test]
+fn a_value_that_only_the_earlier_plan_set_does_not_stay_silently() {
+    let Some(sandbox) = project() else { return };
+    sandbox.configure(&format!("{USUAL} --set CMAKE_BUILD_TYPE=Debug")).succeeds();
+    assert_contains(
+        &sandbox.configure(USUAL).succeeds().stderr,
+        &["CMAKE_BUILD_TYPE=Debug stays", "-UCMAKE_BUILD_TYPE"],
+    );
+}

@@ -163,6 +163,7 @@ fn commands_find_the_plan_by_flag_then_variable_and_say_when_there_is_none() {
     sandbox.configure("--site frontier --out amd").succeeds();
     sandbox.configure("--arch sm_90 --out nvidia").succeeds();
     sandbox.set("GPUTUNE_PLAN", "amd");
+    assert_contains(&sandbox.configure("--arch sm_90").succeeds().stderr, &["GPUTUNE_PLAN names amd"]);
     assert_eq!(sandbox.run(&["env"]).stdout, "export LIBOMPTARGET_AMDGPU_MAX_ASYNC_COPY_BYTES=0\n");
     assert_eq!(sandbox.run(&["env", "--plan", "nvidia"]).succeeds().stdout, "");
     sandbox.write("amd/plan.json", sandbox.read("amd/plan.json").replace("\"LIBOMPTARGET_AMDGPU", "\"A;reboot;"));

@@ -10,6 +10,7 @@ mod cross_compile;
 mod detect_captures;
 mod detect_gpus;
 mod detect_software;
+mod documentation;
 mod generated_scripts;
 mod install;
 mod job;
