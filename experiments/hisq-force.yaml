@@ -3,7 +3,7 @@ description: Link compression and launch shapes for the HISQ force
 kernel: hisq-force
 params: {samples: 3}
 factors:
-  reconstruct: [18, 13]
+  reconstruct: [13, 18]
   waves:
     values: [4, 2, 6]
     when: {backend: [cuda, rocm]}

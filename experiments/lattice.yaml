@@ -9,7 +9,7 @@ factors:
     when: {backend: [cuda, rocm]}
     why: The CPU runs a block on one thread.
   tile: [1, 2]
-  column: [16, 8]
+  column: [8, 16]
 cases:
   kernel: [stout, hyp]
 guard:

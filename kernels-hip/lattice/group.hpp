@@ -145,14 +145,14 @@ GT_INLINE Matrix<Real> exponential(Generator<Real> g) {
            {{off(conj(g.q02), conj(s02)), off(conj(g.q12), conj(s12)), on(q22, g.q02, g.q12)}}}};
 }
 
-// Removes rounding error from an SU(3) matrix, to first order. Rebuilding third rows amplifies
-// that error at every step, so without this a long run would leave the group.
+// Makes the first two rows orthonormal again, to first order. Rebuilding third rows amplifies rounding
+// error at every step, so without this a long run would leave the group.
 template <class Real>
 GT_INLINE Matrix<Real> renormalised(Matrix<Real> m) {
   const Complex<Real> overlap = dot(m[1], m[0]);
   m[1] = add_product((Real(1.5) - Real(0.5) * dot(m[1], m[1]).re) * m[1], -overlap, m[0]);
   m[0] = (Real(1.5) - Real(0.5) * dot(m[0], m[0]).re) * m[0];
-  return from_two_rows(m);
+  return m;
 }
 
 // The polar decomposition M = W H, in closed form.

@@ -33,9 +33,10 @@ Extents read_extents(const std::string& text) {
 
 } // namespace
 
-Grid read_grid(const Params& params, const Stream& stream) {
+Grid read_grid(const Params& params, const Stream& stream, bool ignores_time) {
   const Lattice lattice(read_extents(params.text("lattice")));
-  const Tiling tiling(lattice, int(params.integer("tile")), int(params.integer("column")));
+  const Tiling tiling(lattice, int(params.integer("tile")),
+                      ignores_time ? longest_extent : int(params.integer("column")));
   return {stream, lattice, tiling, int(params.integer("waves")), params.single_precision()};
 }
 

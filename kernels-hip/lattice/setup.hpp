@@ -6,7 +6,7 @@
 
 namespace gputune::lattice {
 
-Grid read_grid(const Params& params, const Stream& stream);
+Grid read_grid(const Params& params, const Stream& stream, bool ignores_time = false);
 int read_reals(const Params& params);
 
 // Refuses the lattice unless fields of this many reals per link fit, with room to measure them.

@@ -77,6 +77,8 @@ private:
 
 template <class Real>
 void launch_pass(const Grid& grid, const Pass& pass);
+extern template void launch_pass<float>(const Grid&, const Pass&);
+extern template void launch_pass<double>(const Grid&, const Pass&);
 
 inline void launch_pass(const Grid& grid, const Pass& pass) {
   grid.single ? launch_pass<float>(grid, pass) : launch_pass<double>(grid, pass);

@@ -60,6 +60,11 @@ private:
     } else {
       sum = add_product(sum, weight * corner, last);
     }
+#ifdef __HIP_DEVICE_COMPILE__
+    // Clang would put off these products until after the next staple's reads, and run out of registers.
+    GT_UNROLL
+    for (int k = 0; k < 9; ++k) asm volatile("" : "+v"(sum[k / 3][k % 3].re), "+v"(sum[k / 3][k % 3].im));
+#endif
   }
 
   GT_DEVICE_INLINE Mat rotated(const Output& output, int site, const Mat& sum) const {
@@ -68,15 +73,25 @@ private:
     Generator<Real> generator = generator_of(sum * adjoint(link));
     if (pass.carry != 0) generator = generator + Real(pass.carry) * kept.load_generator();
     if (pass.keeps_generator) kept.store(generator);
-    return renormalised(exponential(Real(pass.step) * generator) * link);
+    const Mat result = exponential(Real(pass.step) * generator) * link;
+    // Once in a step is enough.
+    return from_two_rows(pass.keeps_generator ? result : renormalised(result));
   }
 };
 
+// As many waves as fit without spilling registers, or on NVIDIA with spills that cost less than they gain.
+constexpr int most_waves(bool single, bool su3, [[maybe_unused]] Finish finish) {
+#ifdef GT_BACKEND_ROCM
+  return single ? 16 : su3 ? 12 : 8;
+#else
+  return single || (su3 && finish != Finish::project) ? 16 : 12;
+#endif
+}
+
 template <class Real, bool Su3, Finish finish>
 void launch_stencil(const Grid& grid, const Pass& pass) {
-  // 512 threads leave each 128 registers and 384 leave 168. The larger kernels would spill at 128.
-  constexpr bool lean = sizeof(Real) == 4 || (Su3 && finish != Finish::project);
-  sweep<lean ? 512 : 384>(grid, pass.output_count, Stencil<Real, Su3, finish>{pass});
+  sweep<most_waves(sizeof(Real) == 4, Su3, finish)>(grid, pass.output_count,
+                                                    Stencil<Real, Su3, finish>{pass});
 }
 
 template <class Real, bool Su3>

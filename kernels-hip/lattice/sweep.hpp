@@ -30,14 +30,14 @@ struct Sweep {
   }
 };
 
-// Calls body(lattice, site, output) for every site and every output in [0, outputs). A block has at most
-// MaxThreads threads, which sets how many registers each may use.
-template <int MaxThreads = 256, class Body>
+// Calls body(lattice, site, output) for every site and every output in [0, outputs). MaxWaves bounds the
+// block and with it the registers of a thread: 16 leaves 128, 12 leaves 168 and 8 leaves 255.
+template <int MaxWaves = 8, class Body>
 void sweep(const Grid& grid, int outputs, const Body& body) {
   const int groups = grid.tiling.sites() / lanes_per_output * outputs;
   // The fewest waves that need no more rounds than the most that are allowed.
-  const int rounds = ceil_div(groups, std::min(grid.waves, MaxThreads / lanes_per_output));
-  launch_blocks<MaxThreads, 1>(
+  const int rounds = ceil_div(groups, std::min(grid.waves, MaxWaves));
+  launch_blocks<MaxWaves * lanes_per_output, 1>(
       grid.stream, {grid.tiling.blocks(), ceil_div(groups, rounds) * lanes_per_output},
       Sweep<Body>{grid.lattice, grid.tiling, Divisor(outputs), groups * lanes_per_output, body});
 }
