@@ -2,7 +2,7 @@
 #
 # The first entry whose `ids` (PCI device ids; `*` stands for any text) match counts, else the first of whose `names`
 # is a whole word of the vendor's name. An entry without `model` gives only an architecture. What a driver says about
-# the architecture always wins over this table.
+# the architecture always wins over this table. The ids follow https://pci-ids.ucw.cz, edition 2026.08.22.
 format: 1
 amd:
   - {model: MI25, arch: gfx900, ids: ["6860"], names: [MI25]}
@@ -12,7 +12,7 @@ amd:
   - {model: MI250X, arch: gfx90a, ids: ["7408"], names: [MI250X]}
   - {model: MI250, arch: gfx90a, ids: ["740c"], names: [MI250]}
   - {model: MI300A, arch: gfx942, ids: ["74a0"], names: [MI300A], apu: true}
-  - {model: MI300X, arch: gfx942, ids: ["74a1", "74a9", "74b5"], names: [MI300X]}
+  - {model: MI300X, arch: gfx942, ids: ["74a1", "74a9", "74b5", "74bd"], names: [MI300X]}
   - {model: MI308X, arch: gfx942, ids: ["74a2"], names: [MI308X]}
   - {model: MI325X, arch: gfx942, ids: ["74a5", "74b9"], names: [MI325X]}
   - {model: MI350X, arch: gfx950, ids: ["75a0"], names: [MI350X]}
@@ -45,17 +45,17 @@ nvidia:
   - {model: L4, arch: sm_89, ids: ["27b8"], names: [L4]}
   - {model: L40, arch: sm_89, ids: ["26b5"], names: [L40]}
   - {model: L40S, arch: sm_89, ids: ["26b9"], names: [L40S]}
-  - {model: H100, arch: sm_90, ids: ["2321", "2330", "2331", "2339"], names: [H100]}
+  - {model: H100, arch: sm_90, ids: ["2321", "2330", "2331", "2336", "2337", "2338", "2339", "233d"], names: [H100]}
   - {model: H200, arch: sm_90, ids: ["2335", "233b"], names: [H200]}
   - {model: GH200, arch: sm_90, ids: ["2342", "2348"], names: [GH200]}
   - {model: B200, arch: sm_100, ids: ["2901"], names: [B200]}
   - {model: GB200, arch: sm_100, ids: ["2941"], names: [GB200]}
   - {model: B300, arch: sm_103, ids: ["3182"], names: [B300]}
-  - {model: GB300, arch: sm_103, names: [GB300]}
+  - {model: GB300, arch: sm_103, ids: ["31a1", "31c2", "31c3"], names: [GB300]}
   - {model: GB10, arch: sm_121, ids: ["2e12"], names: [GB10], apu: true}
   - {model: Xavier, arch: sm_72, names: [Xavier], apu: true}
   - {model: Orin, arch: sm_87, names: [Orin], apu: true}
-  - {model: Thor, arch: sm_110, names: [Thor], apu: true}
+  - {model: Thor, arch: sm_110, ids: ["2b00"], names: [Thor], apu: true}
   - {arch: sm_61, ids: ["1b*", "1c*"]}
   - {arch: sm_70, ids: ["1d81", "1db*"]}
   - {arch: sm_75, ids: ["1e*", "1f*", "21*"], names: ["RTX 20?0"]}
@@ -63,6 +63,6 @@ nvidia:
   - {arch: sm_86, ids: ["220*", "221*", "223*", "24*", "25*"], names: ["RTX 30?0", "RTX A?000"]}
   - {arch: sm_89, ids: ["26*", "27*", "28*"], names: ["RTX 40?0", Ada]}
   - {arch: sm_90, ids: ["23*"], names: [H20, H800]}
-  - {arch: sm_120, ids: ["2b*", "2c*", "2d*", "2f*"], names: ["RTX 5050", "RTX 5060", "RTX 5070", "RTX 5080", "RTX 5090"]}
+  - {arch: sm_120, ids: ["2b8*", "2bb*", "2c*", "2d*", "2f0*", "2f1*", "2f3*", "2f5*"], names: ["RTX 5050", "RTX 5060", "RTX 5070", "RTX 5080", "RTX 5090"]}
 # Architectures that exist only as the graphics part of a desktop or laptop processor.
 integrated: [gfx902, gfx909, gfx90c, gfx1033, gfx1035, gfx1036, gfx1037, gfx1103, "gfx115*"]

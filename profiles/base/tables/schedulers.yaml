@@ -42,7 +42,7 @@ launchers:
       ["--nodes={nodes}", "--ntasks={ranks}", "--ntasks-per-node={ranks-per-node}", "--cpus-per-task={cores-per-gpu}", --gpus-per-task=1]
   flux:
     subcommand: run
-    gputune: [--exclusive, "--nodes={nodes}", "--tasks-per-node={ranks-per-node}", --setopt=cpu-affinity=on, --setopt=gpu-affinity=off]
+    gputune: [--exclusive, "--nodes={nodes}", "--tasks-per-node={ranks-per-node}"]
     launcher: ["--nodes={nodes}", "--ntasks={ranks}", --gpus-per-task=1, --setopt=cpu-affinity=per-task, --setopt=gpu-affinity=per-task]
   # HPE's PALS.
   mpiexec:
