@@ -53,6 +53,7 @@ settings:
     phase: run
     type: path-list
     meaning: Where programs are looked for.
+    toolchain: true
   LD_LIBRARY_PATH:
     phase: run
     type: path-list

@@ -9,6 +9,7 @@ use std::rc::Rc;
 use regex_lite::Regex;
 
 use crate::base::{Error, Finding, Result, Version};
+use crate::detect;
 use crate::plan::BUNDLED_KERNELS;
 use crate::profile::{Application, Catalog, Condition, Entry, FileTest, Home, VersionSource};
 use crate::resolve::ApplicationRequest;
@@ -57,10 +58,14 @@ pub fn identify(catalog: &Catalog, source: Option<&Path>, flag: Option<&str>) ->
 
     let mut findings = Vec::new();
     let version = choose_version(entry, &section, version.flatten(), tree.as_ref(), &mut findings)?;
-    let tests = catalog.entries().flat_map(conditions).flat_map(Condition::walk).flat_map(|condition| &condition.files);
+    let source_folder = tree.as_ref().and_then(|tree| tree.source_folder(&section, &mut findings));
+    // Searching the tree for what only other applications ask would take longer than all the rest.
+    let may_apply = catalog.entries().filter(|other| other.profile.application.is_none() || is_kin(entry, other));
+    let tests = may_apply.flat_map(conditions).flat_map(Condition::walk).flat_map(|condition| &condition.files);
     Ok(ApplicationRequest {
         name: entry.name().to_owned(),
         version,
+        source_folder,
         files: tests
             .flat_map(|tests| tests.iter())
             .filter(|test| tree.as_ref().is_some_and(|tree| tree.passes(test)))
@@ -171,6 +176,20 @@ impl Tree {
             );
         }
         parts.join(".").parse().ok()
+    }
+
+    fn source_folder(&self, section: &Application, findings: &mut Vec<Finding>) -> Option<PathBuf> {
+        let matches = |pattern: &String| -> Vec<PathBuf> {
+            detect::expand(&self.root, pattern).into_iter().filter(|path| path.is_dir()).collect()
+        };
+        let found = section.source_folder.as_ref()?.iter().map(matches).find(|found| !found.is_empty())?;
+        let first = found.iter().min()?.strip_prefix(&self.root).ok()?;
+        if found.len() > 1 {
+            let message =
+                format!("The tree has {} folders to build, and the plan names {}.", found.len(), first.display());
+            findings.push(Finding::note(message).fix("the same settings serve the others"));
+        }
+        Some(first.to_owned())
     }
 
     fn revision(&self) -> Option<String> {

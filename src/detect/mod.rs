@@ -26,7 +26,7 @@ pub use saved::parse as parse_saved;
 pub use site::sites;
 pub use software::mixtures;
 pub use summary::summary;
-pub use tree::Tree;
+pub use tree::{Tree, expand};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {

@@ -41,7 +41,7 @@ pub fn section(writer: &Writer, catalog: &Catalog, app: Option<&str>, request: R
             "version": plan.application.version,
             "build": plan.application.build,
             "builds": plan.application.name != BUNDLED_KERNELS,
-            "source_folder": section.source_folder.unwrap_or_else(|| ".".to_owned()),
+            "source_folder": section.source_folder.as_ref().and_then(|list| list.first()).map_or(".", String::as_str),
         })
     });
     let site = plan.site.as_ref().and_then(|site| catalog.get(&site.name).ok()).map(|entry| {

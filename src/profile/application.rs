@@ -26,8 +26,9 @@ pub struct Application {
     /// Names for versions, such as `develop`.
     pub version_names: Option<IndexMap<String, Version>>,
     pub build: Option<BuildSystem>,
-    /// The folder within the tree that holds the top `CMakeLists.txt` or makefile.
-    pub source_folder: Option<String>,
+    /// The folder within the tree that holds the top `CMakeLists.txt` or makefile: the first of these that exists.
+    /// `*` stands for any text.
+    pub source_folder: Option<List<String>>,
     /// A header in the build folder that shows what the build really got; see a setting's `defines`.
     pub header: Option<String>,
     /// The C++ compiler it wants, unless the user or the site names one. The first wish that applies counts.

@@ -33,10 +33,14 @@ pub struct Condition {
     #[schemars(with = "Option<String>")]
     pub app: Option<AppTest>,
     pub build: Option<super::BuildSystem>,
+    /// Whether a source tree was given. With `true` beside `files`, a plan without one skips the rule silently.
+    pub tree: Option<bool>,
     /// Files in the application's source tree.
     pub files: Option<List<super::FileTest>>,
     /// The site, or a profile that it extends.
     pub site: Option<List<String>>,
+    /// A module that is loaded, with or without its version. A preview takes the site's modules for loaded.
+    pub module: Option<List<String>>,
     /// Whether an MPI is at hand.
     pub mpi: Option<bool>,
     /// Whether the C++ compiler is Cray's `CC` or an MPI wrapper.

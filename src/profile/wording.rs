@@ -66,6 +66,8 @@ impl Condition {
                 .and_then(|test| test.versions.as_ref())
                 .map(|range| format!("version {}", versions(range))),
             self.build.map(|build| either(build == super::BuildSystem::Cmake, "a CMake build", "a make build")),
+            // A test on files says as much.
+            self.tree.filter(|_| self.files.is_none()).map(|given| either(given, "a source tree", "no source tree")),
             self.files.as_ref().map(|list| {
                 let file = |test: &super::FileTest| match &test.contains {
                     Some(pattern) => format!("{pattern} in {}", test.file),
@@ -74,6 +76,7 @@ impl Condition {
                 format!("a tree with {}", any_of(list, file))
             }),
             self.site.as_ref().map(|list| format!("site {}", any_of(list, String::clone))),
+            self.module.as_ref().map(|list| format!("the module {}", any_of(list, String::clone))),
             self.mpi.map(|has| either(has, "MPI", "no MPI")),
             self.wrapper.as_ref().map(|list| {
                 any_of(list, |wrapper| {

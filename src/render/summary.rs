@@ -80,11 +80,20 @@ fn next_commands(plan: &Plan, folder: &Path, progress: &Progress) -> Vec<String>
     let word = |path: &Path| quote::sh(&path.to_string_lossy());
     let source = plan.application.source.as_deref().map_or("SOURCE".to_owned(), word);
     let is_default = folder == Path::new(crate::plan::DEFAULT_FOLDER);
-    match (&progress.build_dir, plan.application.build) {
-        _ if plan.preview || progress.failed => Vec::new(),
-        _ if plan.application.name == BUNDLED_KERNELS => {
-            vec![if is_default { "gputune bench".to_owned() } else { format!("gputune bench --plan {}", word(folder)) }]
-        }
+    if plan.preview || progress.failed {
+        return Vec::new();
+    }
+    if plan.application.name == BUNDLED_KERNELS {
+        return vec![if is_default {
+            "gputune bench".to_owned()
+        } else {
+            format!("gputune bench --plan {}", word(folder))
+        }];
+    }
+    // Some builds find their compiler only through the environment.
+    let needs_variables = plan.variables(Phase::Run).any(|setting| setting.toolchain);
+    let load = needs_variables.then(|| format!("source {}", word(&folder.join(Shell::Sh.file()))));
+    let build = match (&progress.build_dir, plan.application.build) {
         (Some(build_dir), _) => vec![format!("cmake --build {} -j 8", word(build_dir))],
         (None, BuildSystem::Cmake) => {
             vec![
@@ -102,7 +111,8 @@ fn next_commands(plan: &Plan, folder: &Path, progress: &Progress) -> Vec<String>
             });
             vec![format!("make -C {source}{}", assignments.collect::<String>())]
         }
-    }
+    };
+    load.into_iter().chain(build).collect()
 }
 
 fn context(plan: &Plan, folder: &Path, progress: &Progress) -> serde_json::Value {
@@ -131,8 +141,12 @@ pub fn summary(plan: &Plan, folder: &Path, progress: &Progress) -> Result<String
     let is_followed = |choice: &Setting| {
         choice.kind == Kind::Choice && plan.settings.iter().any(|other| other.follows.as_ref() == Some(&choice.name))
     };
-    let is_routine =
-        |setting: &Setting| setting.toolchain && setting.overrode.is_empty() && !setting.origin.starts_with("--set");
+    let is_routine = |setting: &Setting| {
+        setting.toolchain
+            && setting.phase == Phase::Build
+            && setting.overrode.is_empty()
+            && !setting.origin.starts_with("--set")
+    };
     let rows = |phase| {
         let shown = plan
             .settings

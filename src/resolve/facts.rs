@@ -100,12 +100,14 @@ impl<'a> Facts<'a> {
             app.and_then(|app| app.versions.as_ref())
                 .map(|range| within(range, application.version.as_ref(), "application version")),
             when.build.map(|build| (build == self.build).into()),
+            when.tree.map(|wanted| (wanted == application.tree.is_some()).into()),
             when.files.as_ref().map(|tests| {
                 known(application.tree.as_ref(), "source tree", |_| {
                     tests.iter().any(|test| application.files.contains(test))
                 })
             }),
             when.site.as_ref().map(|list| list.iter().any(|name| self.at_site(name)).into()),
+            when.module.as_ref().map(|list| self.has_module(list).into()),
             when.mpi.map(|wanted| known(self.has_mpi(), "MPI", |has| has == wanted)),
             when.wrapper.as_ref().map(|list| self.wrapper().is_some_and(|wrapper| list.contains(&wrapper)).into()),
             when.setting
@@ -152,6 +154,16 @@ impl<'a> Facts<'a> {
         match self.toolchain.preview {
             true => self.target.site.as_ref()?.section.wrapper,
             false => self.toolchain.compiler.as_ref()?.wrapper,
+        }
+    }
+
+    fn has_module(&self, patterns: &List<String>) -> bool {
+        let matches = |module: &str| {
+            any_name(patterns, module) || module.rsplit_once('/').is_some_and(|(name, _)| any_name(patterns, name))
+        };
+        match self.toolchain.preview {
+            true => self.target.site.iter().flat_map(|site| site.section.modules.iter().flatten()).any(|m| matches(m)),
+            false => self.machine.variables.get("LOADEDMODULES").is_some_and(|loaded| loaded.split(':').any(matches)),
         }
     }
 

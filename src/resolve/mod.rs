@@ -81,6 +81,7 @@ impl Resolver<'_> {
         let section = self.catalog.application_of(self.application).unwrap_or_default();
         let loaded = self.machine.variables.get("LOADEDMODULES").map(String::as_str).unwrap_or_default();
         let tree = self.request.application.tree.as_ref();
+        let folder = self.request.application.source_folder.clone().unwrap_or_default();
         Ok(Plan {
             format: FORMAT,
             preview: toolchain.preview,
@@ -98,7 +99,7 @@ impl Resolver<'_> {
                 name: self.application.name().to_owned(),
                 title: self.application.profile.title().to_owned(),
                 version: self.request.application.version.clone(),
-                source: tree.map(|tree| section.source_folder.map_or(tree.clone(), |folder| tree.join(folder))),
+                source: tree.map(|tree| tree.join(folder).components().collect()),
                 build: section.build.unwrap_or_default(),
                 header: section.header,
             },

@@ -27,6 +27,8 @@ pub struct ApplicationRequest {
     pub name: String,
     pub version: Option<Version>,
     pub tree: Option<PathBuf>,
+    /// The folder to build, where that is not the top of the tree.
+    pub source_folder: Option<PathBuf>,
     /// The file tests that hold in that tree.
     pub files: BTreeSet<FileTest>,
     /// The tree's commit, if it is a checkout.
