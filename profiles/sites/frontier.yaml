@@ -19,3 +19,20 @@ site:
     launcher: srun
     cores-per-gpu: 7
     gpu-cores: [49-55, 57-63, 17-23, 25-31, 1-7, 9-15, 33-39, 41-47]
+    queue: batch
+    options: ["--nodes={nodes}", "--ntasks={ranks}", "--cpus-per-task={cores-per-gpu}", --gpus-per-task=1, --gpu-bind=closest]
+    binding: launcher
+
+rules:
+  - id: cray-libraries
+    when: {variable: {CRAY_LD_LIBRARY_PATH: "?*"}}
+    prepend: {LD_LIBRARY_PATH: "{env:CRAY_LD_LIBRARY_PATH}"}
+    reason: Else programs load the default Cray libraries, not your modules'.
+  - id: mpich-8.1.29
+    when: {setting: &aware {gpu-aware-mpi: true}, variable: {CRAY_MPICH_VERSION: 8.1.29}, toolkit: ">=6.3"}
+    warning: &pair OLCF does not list ROCm {toolkit-version} as working with the GPU-aware MPI of cray-mpich {env:CRAY_MPICH_VERSION}.
+    fix: &versions "pair them as OLCF does: 8.1.29 and 8.1.30 with ROCm up to 6.2, later 8.1 up to 6.3, 9.0 up to 6.4, 9.1 with ROCm 7"
+  - {id: mpich-8.1.30, when: {setting: *aware, variable: {CRAY_MPICH_VERSION: 8.1.30}, toolkit: "6.3"}, warning: *pair, fix: *versions}
+  - {id: mpich-8.1, when: {setting: *aware, variable: {CRAY_MPICH_VERSION: "8.1.3?"}, toolkit: ">=6.4"}, warning: *pair, fix: *versions}
+  - {id: mpich-9.0, when: {setting: *aware, variable: {CRAY_MPICH_VERSION: 9.0.*}, toolkit: ">=7"}, warning: *pair, fix: *versions}
+  - {id: mpich-9.1, when: {setting: *aware, variable: {CRAY_MPICH_VERSION: 9.1.*}, toolkit: <7}, warning: *pair, fix: *versions}

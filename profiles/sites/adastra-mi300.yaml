@@ -1,0 +1,19 @@
+format: 1
+name: adastra-mi300
+title: Adastra (MI300)
+description: The MI300A partition of Adastra at CINES. A rank far from its GPU can be 20 to 30 times slower with unified memory.
+source: https://dci.dci-gitlab.cines.fr/webextranet/
+extends: [el-capitan-like]
+
+site:
+  recognise: [{file: /opt/software/gaia}]
+  partition-of: adastra
+  toolkit: "6.4.3"
+  compiler: amdclang
+  modules: [cpe/25.09, craype-accel-amd-gfx942, rocm/6.4.3, PrgEnv-amd]
+  launch:
+    scheduler: slurm
+    launcher: srun
+    gpu-cores: [0-23, 24-47, 48-71, 72-95]
+    directives: [--constraint=MI300, --exclusive]
+    options: ["--nodes={nodes}", "--ntasks={ranks}", "--ntasks-per-node={ranks-per-node}", --cpu-bind=none, --mem-bind=none]

@@ -1,0 +1,20 @@
+format: 1
+name: lumi
+title: LUMI-G
+description: The MI250X partition of LUMI at CSC. Slurm's own GPU binding works badly here, so ranks get core masks.
+source: https://docs.lumi-supercomputer.eu/runjobs/scheduled-jobs/lumig-job/
+extends: [frontier-like]
+
+site:
+  recognise: [{host: "lumi-uan*"}, {file: /appl/lumi}]
+  aliases: lumi-g
+  toolkit: "6.3.4"
+  compiler: amdclang
+  modules: [LUMI/25.03, partition/G, PrgEnv-amd, rocm/6.3.4, craype-accel-amd-gfx90a]
+  launch:
+    scheduler: slurm
+    launcher: srun
+    cores-per-gpu: 7
+    gpu-cores: [49-55, 57-63, 17-23, 25-31, 1-7, 9-15, 33-39, 41-47]
+    queue: standard-g
+    options: ["--nodes={nodes}", "--ntasks={ranks}", "--ntasks-per-node={ranks-per-node}", "--cpu-bind=mask_cpu:{cpu-masks}"]

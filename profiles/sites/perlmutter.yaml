@@ -1,0 +1,19 @@
+format: 1
+name: perlmutter
+title: Perlmutter
+description: The A100 nodes of NERSC's system. GPUs and cores are numbered in opposite directions.
+source: https://docs.nersc.gov/systems/perlmutter/architecture/
+extends: [perlmutter-like]
+
+site:
+  recognise: [{variables: {NERSC_HOST: perlmutter}}]
+  toolkit: "12.9"
+  compiler: gcc
+  wrapper: cray
+  modules: [gpu, PrgEnv-gnu, cudatoolkit, craype-accel-nvidia80]
+  launch:
+    scheduler: slurm
+    launcher: srun
+    cores-per-gpu: 16
+    gpu-cores: [48-63, 32-47, 16-31, 0-15]
+    directives: [--constraint=gpu, --qos=regular, --exclusive, "--ntasks-per-node={ranks-per-node}", --gpus-per-node=4, --gpu-bind=none]

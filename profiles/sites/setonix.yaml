@@ -1,0 +1,20 @@
+format: 1
+name: setonix
+title: Setonix
+description: The MI250X partition of Setonix at Pawsey. The account of a GPU job is the project's name with `-gpu` appended.
+source: https://pawsey.atlassian.net/wiki/spaces/US/pages/51929028
+extends: [frontier-like]
+
+site:
+  recognise: [{variables: {PAWSEY_CLUSTER: setonix}}]
+  compiler: amdclang
+  modules: [PrgEnv-amd, rocm, craype-accel-amd-gfx90a]
+  launch:
+    scheduler: slurm
+    launcher: srun
+    # No core map is documented; binding reads it from the node.
+    gpu-cores: []
+    queue: gpu
+    # Pawsey grants cores and memory with the GPUs, and srun must ask for them again.
+    directives: [--exclusive, --gres=gpu:8]
+    options: ["--nodes={nodes}", "--ntasks={ranks}", "--cpus-per-task={cores-per-gpu}", --gres=gpu:8, --cpu-bind=none]
