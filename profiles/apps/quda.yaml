@@ -86,7 +86,7 @@ settings:
     values: ["0", "1", "2", "3", "5", "6", "7"]
     meaning: "How the GPUs of a node exchange halos: 0 through MPI, 1 by copy engines, 2 by direct access, 3 by both."
     default: "3"
-    hazard: It is no switch, since 1 turns half of it off.
+    hazard: It is no switch, since 1 turns half of it off. Use 0 where the scheduler confines each rank to its own GPU.
   QUDA_ENABLE_TUNING: {phase: run, type: bool, meaning: Tunes each kernel's launch on first use., default: "1"}
   QUDA_DETERMINISTIC_REDUCE: {phase: run, type: bool, meaning: Makes sums over ranks reproducible., default: "0"}
   QUDA_ENABLE_DEVICE_MEMORY_POOL: {phase: run, type: bool, meaning: Reuses freed device memory., default: "1"}

@@ -17,4 +17,6 @@ site:
     cores-per-gpu: 7
     gpu-cores: [49-55, 57-63, 17-23, 25-31, 1-7, 9-15, 33-39, 41-47]
     queue: standard-g
+    # Masks need whole nodes, and conflict with --cpus-per-task.
+    directives: ["--ntasks-per-node={ranks-per-node}", "--gpus-per-node={gpus}"]
     options: ["--nodes={nodes}", "--ntasks={ranks}", "--ntasks-per-node={ranks-per-node}", "--cpu-bind=mask_cpu:{cpu-masks}"]

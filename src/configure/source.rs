@@ -153,7 +153,7 @@ impl Tree {
     fn text(&self, file: &str) -> Option<Rc<str>> {
         let read = || {
             let path = Some(self.root.join(file)).filter(|path| path.is_file())?;
-            Some(String::from_utf8_lossy(&fs::read(path).ok()?).into())
+            Some(String::from_utf8_lossy(&fs::read(path).ok()?).trim_start_matches('\u{feff}').into())
         };
         self.texts.borrow_mut().entry(file.to_owned()).or_insert_with(read).clone()
     }

@@ -202,7 +202,10 @@ impl<'a> Pass<'a> {
         }
         if let Some(message) = &rule.error {
             let tools = &self.facts.toolchain;
-            let toolkit = tools.toolkit.filter(|_| rule.when.toolkit.is_some()).map(ToString::to_string);
+            let kind = self.facts.target.backend.title();
+            let assumed = || Some(format!("the preview assumes {kind} {}", tools.toolkit_version.as_ref()?));
+            let toolkit =
+                tools.toolkit.map(ToString::to_string).or_else(assumed).filter(|_| rule.when.toolkit.is_some());
             let compiler = tools
                 .compiler
                 .as_ref()

@@ -1,5 +1,6 @@
 //! Tests that run the real binary. They form one program, since linking many would slow every run.
 
+mod applications;
 mod bench;
 mod build_dir;
 mod bundled_profiles;
@@ -27,6 +28,7 @@ mod profile_new;
 mod profiles;
 mod qmcpack;
 mod resolver;
+mod rule_base;
 mod run;
 mod run_bind;
 mod support;
