@@ -77,14 +77,21 @@ pub struct Problem {
 pub struct Open<'a> {
     rank: usize,
     entry: &'a Entry,
-    pub rule: &'a Rule,
-    pub when: String,
+    rule: &'a Rule,
+    when: String,
+    /// It waits for a choice that only gputune's own flags and profiles can make.
+    needs_choice: bool,
 }
 
 pub fn open_rules<'a>(scope: &Scope<'a>) -> Vec<Open<'a>> {
     let rules = scope.preview.layers.iter().enumerate().flat_map(|(rank, &(_, entry))| {
         entry.profile.rules.iter().filter_map(move |rule| {
-            Some(Open { rank, entry, rule, when: scope.wording(&scope.remainder(&rule.when)?) })
+            let when = scope.remainder(entry, &rule.when)?;
+            let is_choice = |name: &String| scope.declaration(name).is_some_and(|(_, it)| it.kind == Kind::Choice);
+            let needs_choice = when.setting.iter().flat_map(IndexMap::keys).any(is_choice);
+            // An application that the general advice concerns has set what it waits for.
+            let is_idle = when.setting.is_some() && entry.home == Home::Base && scope.has_application;
+            (!is_idle).then(|| Open { rank, entry, rule, when: scope.wording(&when), needs_choice })
         })
     });
     rules.collect()
@@ -97,7 +104,7 @@ pub fn settings(scope: &Scope<'_>, rules: &[Open<'_>]) -> Vec<Described> {
     let names: IndexMap<&str, _> = declared.chain(mentioned).map(|name| (name, scope.declaration(name))).collect();
     let describe = |(name, found): (&str, Option<(&Entry, &Declaration)>)| {
         let (entry, declaration) = found?;
-        let exists: Vec<String> = scope.existence(declaration)?.iter().map(|it| scope.wording(it)).collect();
+        let exists: Vec<String> = scope.existence(entry, declaration)?.iter().map(|it| scope.wording(it)).collect();
         let advice = standing(advice_on(name, declaration, scope, rules, 0));
         let mut sources: Vec<String> = Vec::new();
         for source in advice.iter().map(|advice| &advice.source).chain([&declaration.source]).flatten() {
@@ -168,6 +175,9 @@ fn standing(mut all: Vec<Advice>) -> Vec<Advice> {
     let floor = all.iter().filter(|advice| is_last_word(advice)).map(|advice| advice.rank).max().unwrap_or(0);
     all.retain(|advice| advice.rank >= floor);
     all.sort_by_key(|advice| (std::cmp::Reverse(advice.rank), is_last_word(advice)));
+    all.dedup_by(|next, first| {
+        next.evidence.is_none() && (next.action, &next.value, &next.when) == (first.action, &first.value, &first.when)
+    });
     let has_exceptions = all.iter().any(|advice| !advice.when.is_empty());
     all.iter_mut().for_each(|advice| advice.otherwise = has_exceptions && is_last_word(advice));
     all
@@ -189,5 +199,5 @@ pub fn problems(scope: &Scope<'_>, rules: &[Open<'_>]) -> Vec<Problem> {
             remove: rule.forbid.keys().cloned().collect(),
         })
     };
-    rules.iter().filter_map(problem).collect()
+    rules.iter().filter(|open| !open.needs_choice).filter_map(problem).collect()
 }

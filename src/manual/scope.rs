@@ -1,5 +1,6 @@
 //! What a part of a manual is about, and so which tests of a condition are settled and which the reader must make.
 
+use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
 use crate::base::{Finding, Result, console};
@@ -52,8 +53,15 @@ pub fn scopes<'a>(catalog: &'a Catalog, request: &Request) -> Result<Vec<Scope<'
 }
 
 impl<'a> Scope<'a> {
-    /// What remains of a condition for the reader to check; `None` if it cannot hold here.
-    pub fn remainder(&self, condition: &Condition) -> Option<Condition> {
+    /// What remains of a condition in `entry` for the reader to check; `None` if it does not hold here.
+    ///
+    /// The bundled profiles also cope with stray variables, odd trees and contrary flags. That is no matter for a
+    /// manual, so their tests on such things are settled for the plain case. Other profiles keep them.
+    pub fn remainder(&self, entry: &Entry, condition: &Condition) -> Option<Condition> {
+        self.remainder_within(entry, condition, false)
+    }
+
+    fn remainder_within(&self, entry: &Entry, condition: &Condition, is_exception: bool) -> Option<Condition> {
         let plan = &self.preview.plan;
         let settles = |key: &str| match key {
             "backend" | "site" => true,
@@ -61,6 +69,8 @@ impl<'a> Scope<'a> {
             "gpu" => plan.gpu.is_some() || plan.backend == Backend::Cpu,
             "toolkit" | "driver" => plan.backend == Backend::Cpu,
             "build" | "app" => self.has_application,
+            "mpi" | "wrapper" => self.preview.holds(&Condition { mpi: Some(true), ..Condition::default() }),
+            "variable" | "module" | "tree" | "files" => entry.is_bundled(),
             _ => false,
         };
         let Ok(Value::Object(tests)) = serde_json::to_value(condition) else { return None };
@@ -70,23 +80,24 @@ impl<'a> Scope<'a> {
         if let Some(app) = settled.app.as_mut().filter(|_| plan.application.version.is_none()) {
             open.app = app.versions.take().map(|versions| AppTest { name: None, versions: Some(versions) });
         }
-        let excluded: Vec<Condition> =
-            open.not.iter().flat_map(|not| not.iter()).filter_map(|it| self.remainder(it)).collect();
-        let tests_absent_setting = open.setting.iter().flat_map(|tests| tests.keys()).any(|name| !self.may_exist(name));
-        if !self.preview.holds(&settled) || tests_absent_setting || excluded.iter().any(Condition::is_empty) {
+        let is_settled =
+            |name: &str| !self.may_exist(name) || entry.is_bundled() && (is_exception || plan.setting(name).is_some());
+        let (decided, undecided): (IndexMap<_, _>, IndexMap<_, _>) =
+            open.setting.take().into_iter().flatten().partition(|(name, _)| is_settled(name));
+        (settled.setting, open.setting) = (Some(decided), Some(undecided).filter(|tests| !tests.is_empty()));
+
+        let exceptions = open.not.iter().flat_map(|not| not.iter());
+        let exceptions: Vec<Condition> = exceptions.filter_map(|it| self.remainder_within(entry, it, true)).collect();
+        if !self.preview.holds(&settled) || exceptions.iter().any(Condition::is_empty) {
             return None;
         }
-        if let Some(tests) = &mut open.setting {
-            tests.retain(|name, wanted| wanted != "*" || plan.setting(name).is_none());
-        }
-        open.setting = open.setting.filter(|tests| !tests.is_empty());
-        open.not = (!excluded.is_empty()).then_some(List(excluded));
+        open.not = (!exceptions.is_empty()).then_some(List(exceptions));
         Some(open)
     }
 
     /// What remains of the conditions under which a setting exists; `None` if it does not exist here.
-    pub fn existence(&self, declaration: &Declaration) -> Option<Vec<Condition>> {
-        let remainders: Vec<Condition> = declaration.exists.iter().filter_map(|it| self.remainder(it)).collect();
+    pub fn existence(&self, entry: &Entry, declaration: &Declaration) -> Option<Vec<Condition>> {
+        let remainders: Vec<Condition> = declaration.exists.iter().filter_map(|it| self.remainder(entry, it)).collect();
         if declaration.exists.is_empty() || remainders.iter().any(Condition::is_empty) {
             return Some(Vec::new());
         }
@@ -95,10 +106,9 @@ impl<'a> Scope<'a> {
 
     /// Looks past tests on further settings, which could lead in a circle.
     fn may_exist(&self, name: &str) -> bool {
-        self.declaration(name).is_some_and(|(_, declaration)| {
+        self.declaration(name).is_some_and(|(entry, Declaration { exists, .. })| {
             let plain = |it: &Condition| it.walk().iter().all(|nested| nested.setting.is_none());
-            declaration.exists.is_empty()
-                || declaration.exists.iter().any(|it| !plain(it) || self.remainder(it).is_some())
+            exists.is_empty() || exists.iter().any(|it| !plain(it) || self.remainder(entry, it).is_some())
         })
     }
 

@@ -8,7 +8,7 @@ use super::scope::{self, Scope};
 use crate::base::{Error, Result};
 use crate::configure;
 use crate::plan::{BUNDLED_KERNELS, DEFAULT_FOLDER, Plan};
-use crate::profile::{Catalog, Entry, Home, Kind, Phase, Table};
+use crate::profile::{Catalog, Entry, Home, Kind, Phase, Table, ValueType};
 use crate::render::{self, Shell};
 use crate::resolve::{ApplicationRequest, Request};
 
@@ -82,6 +82,7 @@ fn backend(scope: &Scope<'_>) -> Result<Value> {
     }
     advised.sort_by_key(|setting| (setting.phase != Phase::Run, setting.advice.iter().all(|it| it.evidence.is_none())));
     show_each_table_once(&mut advised);
+    let folders = plan.variables(Phase::Run).filter(|setting| setting.value_type == ValueType::Folder);
     Ok(json!({
         "name": plan.backend,
         "arch": plan.arch,
@@ -94,6 +95,7 @@ fn backend(scope: &Scope<'_>) -> Result<Value> {
         "problems": advice::problems(scope, &rules),
         "modules": plan.site.as_ref().map(|site| site.modules.clone()).unwrap_or_default(),
         "build": plan.variables(Phase::Build).filter(|setting| setting.value.is_some()).collect::<Vec<_>>(),
+        "folders": folders.filter_map(|setting| setting.value.as_ref()).collect::<Vec<_>>(),
         "exports": render::environment(plan, Shell::Sh)?,
         "arguments": configure_arguments(plan, scope.has_application),
     }))

@@ -41,6 +41,7 @@ fn has_value((name, pattern): (&String, &String)) -> String {
 fn without(condition: &Condition) -> String {
     match condition.phrases().as_slice() {
         [phrase] if phrase.ends_with(" set") && !phrase.contains(" and ") => phrase.replace(" set", " not set"),
+        [phrase] if !phrase.contains(" and ") && !phrase.contains(" or ") => format!("anything but {phrase}"),
         _ => format!("anything but ({condition})"),
     }
 }
@@ -57,8 +58,10 @@ impl Condition {
             self.gpu.as_ref().map(|list| any_of(list, String::clone)),
             self.toolkit.as_ref().map(|range| format!("toolkit {}", versions(range))),
             self.driver.as_ref().map(|range| format!("driver {}", versions(range))),
-            self.compiler.as_ref().map(|list| format!("compiler {}", any_of(list, ToString::to_string))),
-            self.compiler_version.as_ref().map(|range| format!("compiler version {}", versions(range))),
+            match (self.compiler.as_ref().map(|list| any_of(list, ToString::to_string)), &self.compiler_version) {
+                (names, Some(range)) => Some(format!("{} {}", names.as_deref().unwrap_or("compiler"), versions(range))),
+                (names, None) => names.map(|names| format!("compiler {names}")),
+            },
             self.offload.map(|can| either(can, "a compiler with OpenMP offload", "a compiler without OpenMP offload")),
             self.app.as_ref().and_then(|test| test.name.as_ref()).map(|name| format!("application {name}")),
             self.app
@@ -106,6 +109,7 @@ mod tests {
         let cases = [
             ("{backend: rocm, toolkit: '>=6.0, <7'}", "ROCm, toolkit 6.0 or later but before 7"),
             ("{app: 'code@<=4.3', driver: '!=550'}", "driver other than 550, application code, version up to 4.3"),
+            ("{compiler: [gcc, clang], compiler-version: '<9'}", "gcc or clang before 9"),
             ("{setting: {A: '*x*', B: 'on'}}", "x in A and B=on"),
             ("{not: [{setting: {A: '*'}}, {gpu: H100, mpi: true}]}", "A not set, anything but (H100, MPI)"),
         ];

@@ -2,8 +2,9 @@
 
 use std::sync::LazyLock;
 
-use super::facts::Facts;
+use super::facts::{Facts, Truth};
 use super::target::{self, Target};
+use super::toolchain::Toolchain;
 use super::{Request, resolve};
 use crate::base::Result;
 use crate::machine::Machine;
@@ -29,9 +30,11 @@ impl<'a> Preview<'a> {
         Ok(Self { plan, layers, catalog, request, target })
     }
 
-    /// Whether a condition is known to hold before a toolchain is chosen.
+    /// Whether a condition is known to hold for the plan's values, before a toolchain is chosen.
     pub fn holds(&self, condition: &Condition) -> bool {
-        self.facts().holds(condition)
+        let values =
+            self.plan.settings.iter().filter_map(|setting| Some((setting.name.clone(), setting.value.clone()?)));
+        self.facts().test(condition, &values.collect()) == Truth::Yes
     }
 
     pub fn placeholder(&self, name: &str) -> Option<String> {
@@ -40,5 +43,6 @@ impl<'a> Preview<'a> {
 
     fn facts(&self) -> Facts<'_> {
         Facts::new(&NO_MACHINE, self.catalog, &self.request, &self.target, &self.layers)
+            .with(&Toolchain { preview: true, ..Toolchain::default() })
     }
 }

@@ -105,7 +105,7 @@ fn without_a_site_each_backend_has_a_subsection_of_its_own_settings() {
     let (amd, rest) = text.split_once("\n#### NVIDIA GPUs (CUDA)\n").unwrap();
     assert!(amd.starts_with("### Environment"));
     assert_contains(amd, &["\n#### AMD GPUs (ROCm)\n", "\n##### `QMC_DISABLE_HIP_HOST_REGISTER`\n", "`<arch>`"]);
-    assert_contains(rest, &["`openmp;cuda`", "\n#### CPU only\n"]);
+    assert_contains(rest, &["`openmp;cuda`", "\n#### CPUs alone\n"]);
     assert!(!rest.contains("AMDGPU") && !rest.contains("HIP_HOST_REGISTER"), "{rest}");
 }
 
@@ -117,6 +117,22 @@ fn a_release_is_described_in_its_own_options_and_a_site_without_any_applications
     let site = docs(&sandbox, &["--site", "frontier"]);
     assert!(site.contains("module load PrgEnv-amd") && !site.contains("ASYNC_COPY"), "{site}");
     sandbox.run(&["docs", "--site", "fronteir"]).fails_with(&["did you mean `frontier`?"]);
+}
+
+#[test]
+fn every_setting_in_the_commands_is_explained_without_the_rules_inner_workings() {
+    let sandbox = Sandbox::new();
+    let command = regex_lite::Regex::new(r"(?m)^(?:  (?:-D)?|export )(\w+)=").unwrap();
+    let catalog = Catalog::bundled();
+    for app in catalog.entries().filter(|entry| catalog.is_application(entry)) {
+        for site in ["frontier", "perlmutter"] {
+            let text = docs(&sandbox, &["--app", app.name(), "--site", site]);
+            for name in command.captures_iter(&text).map(|found| found[1].to_owned()).filter(|name| name != "CC") {
+                assert!(text.contains(&format!("`{name}`")), "{} on {site} does not explain {name}", app.name());
+            }
+            assert!(!text.contains("a tree with") && !text.contains("anything but ("), "{text}");
+        }
+    }
 }
 
 #[test]
