@@ -37,12 +37,14 @@ fn has_value((name, pattern): (&String, &String)) -> String {
     }
 }
 
-/// The opposite of a condition, which reads best when that is a single test.
-fn without(condition: &Condition) -> String {
-    match condition.phrases().as_slice() {
-        [phrase] if phrase.ends_with(" set") && !phrase.contains(" and ") => phrase.replace(" set", " not set"),
-        [phrase] if !phrase.contains(" and ") && !phrase.contains(" or ") => format!("anything but {phrase}"),
-        _ => format!("anything but ({condition})"),
+fn none_of(conditions: &List<Condition>) -> String {
+    let part = |condition: &Condition| match condition.phrases().as_slice() {
+        [phrase] if !phrase.contains(" and ") && !phrase.contains(" or ") => phrase.clone(),
+        phrases => format!("({})", phrases.join(" and ")),
+    };
+    match conditions.iter().map(part).collect::<Vec<_>>().as_slice() {
+        [only] => only.strip_suffix(" set").map_or(format!("anything but {only}"), |name| format!("{name} not set")),
+        parts => format!("neither {}", parts.join(" nor ")),
     }
 }
 
@@ -88,7 +90,7 @@ impl Condition {
             }),
             self.setting.as_ref().map(pairs),
             self.variable.as_ref().map(|map| format!("{} in the environment", pairs(map))),
-            self.not.as_ref().map(|list| list.iter().map(without).collect::<Vec<_>>().join(", ")),
+            self.not.as_ref().map(none_of),
         ];
         phrases.into_iter().flatten().collect()
     }
@@ -111,7 +113,8 @@ mod tests {
             ("{app: 'code@<=4.3', driver: '!=550'}", "driver other than 550, application code, version up to 4.3"),
             ("{compiler: [gcc, clang], compiler-version: '<9'}", "gcc or clang before 9"),
             ("{setting: {A: '*x*', B: 'on'}}", "x in A and B=on"),
-            ("{not: [{setting: {A: '*'}}, {gpu: H100, mpi: true}]}", "A not set, anything but (H100, MPI)"),
+            ("{not: {setting: {A: '*'}}}", "A not set"),
+            ("{not: [{gpu: A100}, {gpu: H100, mpi: true}]}", "neither A100 nor (H100 and MPI)"),
         ];
         for (yaml, words) in cases {
             assert_eq!(serde_yaml::from_str::<Condition>(yaml).unwrap().to_string(), words);
