@@ -13,7 +13,9 @@ mod explain;
 mod job;
 mod man;
 mod profile;
+mod report;
 mod run;
+mod tune;
 
 use std::process::ExitCode;
 
@@ -43,6 +45,8 @@ enum Command {
     Diff(diff::Args),
     Profile(profile::Args),
     Bench(bench::Args),
+    Tune(Box<tune::Args>),
+    Report(report::Args),
     Docs(docs::Args),
     Completions(completions::Args),
     Man(man::Args),
@@ -63,6 +67,8 @@ impl Command {
             Self::Diff(args) => args.run(),
             Self::Profile(args) => args.run(),
             Self::Bench(args) => args.run(),
+            Self::Tune(args) => args.run(),
+            Self::Report(args) => args.run(),
             Self::Docs(args) => args.run(Cli::command()),
             Self::Completions(args) => args.run(&Cli::command()),
             Self::Man(args) => args.run(Cli::command()),

@@ -1,0 +1,166 @@
+//! What is compared with what.
+
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::base::{Error, Result, quote};
+
+/// A factor's value; `None` removes a variable.
+pub type Level = Option<String>;
+/// Values by factor.
+pub type Settings = IndexMap<String, Level>;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Factor {
+    pub name: String,
+    /// The baseline's value comes first.
+    pub levels: Vec<Level>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Metric {
+    pub name: String,
+    pub unit: String,
+    pub higher_is_better: bool,
+    /// Measured once and copied to each trial, as a build's time is, so it has no interval.
+    pub once: bool,
+}
+
+impl Metric {
+    /// The logarithm, negated where higher is better. Only positive values have ratios.
+    pub fn cost(&self, value: f64) -> Option<f64> {
+        (value > 0.0).then(|| if self.higher_is_better { -value.ln() } else { value.ln() })
+    }
+
+    pub fn value(&self, cost: f64) -> f64 {
+        if self.higher_is_better { -cost } else { cost }.exp()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Design {
+    pub factors: Vec<Factor>,
+    pub cases: Vec<String>,
+    /// The first decides.
+    pub metrics: Vec<Metric>,
+    /// The largest relative change that is too small to matter.
+    pub margin: f64,
+    pub variants: Variants,
+}
+
+impl Design {
+    pub const DEFAULT_MARGIN: f64 = 0.02;
+    /// Variants times cases.
+    pub const MOST_CELLS: usize = 200_000;
+
+    pub fn check_size(factors: usize, variants: usize, cases: usize, metrics: usize) -> Result<()> {
+        let sizes = [
+            ("factors", factors, 16),
+            ("variants", variants, 4096),
+            ("metrics", metrics, 32),
+            ("combinations of variant and case", variants.saturating_mul(cases), Self::MOST_CELLS),
+        ];
+        match sizes.into_iter().find(|(_, size, limit)| size > limit) {
+            None => Ok(()),
+            Some((what, _, limit)) => Err(Error::new(format!("there are more {what} than the limit of {limit}"))
+                .fix("split the study into smaller ones")),
+        }
+    }
+
+    pub fn settings(&self, variant: usize) -> Settings {
+        self.named(self.variants.levels(variant).iter().copied().enumerate())
+    }
+
+    /// Where a variant differs from the baseline.
+    pub fn changes(&self, variant: usize) -> Settings {
+        self.named(self.variants.changes(variant))
+    }
+
+    /// Names pairs of factor and level.
+    pub fn named(&self, choices: impl Iterator<Item = (usize, usize)>) -> Settings {
+        choices.map(|(at, level)| (self.factors[at].name.clone(), self.factors[at].levels[level].clone())).collect()
+    }
+
+    pub fn label(&self, variant: usize) -> String {
+        if variant == Variants::BASELINE { "baseline".to_owned() } else { describe(&self.changes(variant)) }
+    }
+}
+
+/// As in `A=1 B=(unset)`.
+pub fn describe(settings: &Settings) -> String {
+    let one = |(name, level): (&String, &Level)| match level.as_deref() {
+        None => format!("{name}=(unset)"),
+        Some(value) if value.is_empty() || value.contains(' ') => format!("{name}={}", quote::sh(value)),
+        Some(value) => format!("{name}={value}"),
+    };
+    settings.iter().map(one).collect::<Vec<_>>().join(" ")
+}
+
+/// `a8` where one name tells the cases apart, else as in `size=a8 walkers=64`.
+pub fn case_name<'a>(values: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+    match &values.collect::<Vec<_>>()[..] {
+        [] => "all".to_owned(),
+        [(_, value)] => (*value).to_owned(),
+        several => describe(&several.iter().map(|&(name, value)| (name.to_owned(), Some(value.to_owned()))).collect()),
+    }
+}
+
+/// Combinations of levels, each known by its number.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Vec<Vec<usize>>", into = "Vec<Vec<usize>>")]
+pub struct Variants {
+    list: Vec<Vec<usize>>,
+    numbers: HashMap<Vec<usize>, usize>,
+}
+
+impl Variants {
+    pub const BASELINE: usize = 0;
+
+    pub fn crossing(factors: &[Factor]) -> Self {
+        let extend = |list: Vec<Vec<usize>>, factor: &Factor| {
+            let with = |level| list.iter().map(move |levels| [levels.as_slice(), &[level]].concat());
+            (0..factor.levels.len()).flat_map(with).collect()
+        };
+        factors.iter().fold(vec![Vec::new()], extend).into()
+    }
+
+    pub fn count(&self) -> usize {
+        self.list.len()
+    }
+
+    /// All but the baseline.
+    pub fn challengers(&self) -> std::ops::Range<usize> {
+        1..self.count()
+    }
+
+    pub fn levels(&self, variant: usize) -> &[usize] {
+        &self.list[variant]
+    }
+
+    /// Each factor that a variant changes, with its level.
+    pub fn changes(&self, variant: usize) -> impl Iterator<Item = (usize, usize)> {
+        self.list[variant].iter().copied().enumerate().filter(|&(_, level)| level != 0)
+    }
+
+    /// The variant that leaves `factor` at the baseline's value and is otherwise the same.
+    pub fn without(&self, variant: usize, factor: usize) -> Option<usize> {
+        let mut levels = self.list[variant].clone();
+        levels[factor] = 0;
+        self.numbers.get(&levels).copied()
+    }
+}
+
+impl From<Vec<Vec<usize>>> for Variants {
+    fn from(list: Vec<Vec<usize>>) -> Self {
+        Self { numbers: list.iter().cloned().zip(0..).collect(), list }
+    }
+}
+
+impl From<Variants> for Vec<Vec<usize>> {
+    fn from(variants: Variants) -> Self {
+        variants.list
+    }
+}
