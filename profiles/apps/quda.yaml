@@ -35,8 +35,8 @@ settings:
     meaning: Builds the HISQ force in the 1.1.0 release. Later trees need no option.
     default: "OFF"
     exists: &release {tree: true, files: {file: CMakeLists.txt, contains: 'option\(QUDA_FORCE_HISQ'}}
-  QUDA_FORCE_GAUGE: {phase: build, type: bool, meaning: Builds the gauge force in that release., default: "OFF", exists: *release}
-  QUDA_GAUGE_TOOLS: {phase: build, type: bool, meaning: Builds link smearing in that release., default: "OFF", exists: *release}
+  QUDA_FORCE_GAUGE: {phase: build, type: bool, meaning: Builds the gauge force in the 1.1.0 release., default: "OFF", exists: *release}
+  QUDA_GAUGE_TOOLS: {phase: build, type: bool, meaning: Builds link smearing in the 1.1.0 release., default: "OFF", exists: *release}
   QUDA_PRECISION:
     phase: build
     type: integer
@@ -64,8 +64,8 @@ settings:
   QUDA_MILC_HISQ_RECONSTRUCT_SLOPPY:
     phase: run
     values: ["18", "13", "9"]
-    meaning: The same for a solver's inner iterations, which do not limit the accuracy of its result.
-    default: the outer value
+    meaning: The reals stored for each HISQ long link in a solver's inner iterations, which do not limit its final accuracy.
+    default: that of `QUDA_MILC_HISQ_RECONSTRUCT`
   QUDA_ENABLE_GDR:
     phase: run
     type: bool

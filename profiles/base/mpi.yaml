@@ -55,16 +55,15 @@ rules:
     when: &target {wrapper: cray, variable: {CRAY_ACCEL_TARGET: "?*"}, not: {variable: {CRAY_ACCEL_TARGET: host}}}
     set: {gtl-linked: true}
     reason: *wrapper
-  - id: gtl-by-ldflags
-    when: {build: cmake, variable: {LDFLAGS: "*mpi_gtl_*"}}
+  - id: gtl-by-flags
+    when: {setting: {CMAKE_EXE_LINKER_FLAGS: "*mpi_gtl_*"}}
     set: {gtl-linked: true}
-    reason: Your LDFLAGS link GTL.
+    reason: The linker flags name GTL.
 
   # One library serves all GPUs of a vendor. The program calls nothing in it, so a linker that works as needed drops it.
   - id: link-gtl-amd
     when:
       {backend: rocm, build: cmake, setting: {gpu-aware-mpi: true}, variable: {PE_MPICH_GTL_LIBS_amd_gfx90a: "?*"}, not: [*module, *target]}
-    set: {gtl-linked: true}
     append:
       CMAKE_EXE_LINKER_FLAGS: &amd "{env:PE_MPICH_GTL_DIR_amd_gfx90a} -Wl,--push-state,--no-as-needed,{env:PE_MPICH_GTL_LIBS_amd_gfx90a},--pop-state"
       CMAKE_SHARED_LINKER_FLAGS: *amd
@@ -72,7 +71,6 @@ rules:
   - id: link-gtl-nvidia
     when:
       {backend: cuda, build: cmake, setting: {gpu-aware-mpi: true}, variable: {PE_MPICH_GTL_LIBS_nvidia80: "?*"}, not: [*module, *target]}
-    set: {gtl-linked: true}
     append:
       CMAKE_EXE_LINKER_FLAGS: &nvidia "{env:PE_MPICH_GTL_DIR_nvidia80} -Wl,--push-state,--no-as-needed,{env:PE_MPICH_GTL_LIBS_nvidia80},--pop-state"
       CMAKE_SHARED_LINKER_FLAGS: *nvidia

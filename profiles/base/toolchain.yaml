@@ -112,6 +112,12 @@ settings:
     default: the one that the compiler or `hipconfig` names
     exists: *rocm
     toolchain: true
+  CMAKE_TRY_COMPILE_PLATFORM_VARIABLES:
+    phase: build
+    type: list
+    meaning: The variables that CMake passes on to its trial builds. That of the HIP compiler looks for ROCm's packages.
+    exists: *rocm
+    toolchain: true
   CMAKE_HIP_ARCHITECTURES:
     phase: build
     type: list
@@ -155,7 +161,7 @@ rules:
     reason: Compiler, headers and libraries all come from one toolkit.
   - id: rocm-packages
     when: {backend: rocm}
-    prepend: {CMAKE_PREFIX_PATH: "{toolkit-root}"}
+    prepend: {CMAKE_PREFIX_PATH: "{toolkit-root}", CMAKE_TRY_COMPILE_PLATFORM_VARIABLES: CMAKE_PREFIX_PATH}
     reason: ROCm's libraries come from the same release as its compiler.
   - id: cuda-host-compiler
     when: {backend: cuda}

@@ -2,12 +2,12 @@
 
 use crate::base::Finding;
 use crate::detect::variable;
-use crate::machine::Wrapper;
 use crate::plan::Plan;
-use crate::profile::Phase;
 
 pub const SWITCH: &str = "MPICH_GPU_SUPPORT_ENABLED";
 const LIBRARY: &str = "mpi_gtl";
+/// The choice in which the profiles record that a wrapper or a flag links it.
+const LINKED: &str = "gtl-linked";
 
 fn is_needed(value: Option<String>) -> bool {
     value.is_some_and(|value| value != "0") && !variable("LD_PRELOAD").is_some_and(|list| list.contains(LIBRARY))
@@ -22,11 +22,8 @@ fn finding(why: &str) -> Finding {
 
 /// Judges an inherited switch by how the plan links. A plan that sets it has settled both.
 pub fn check_plan(plan: &Plan) -> Option<Finding> {
-    let by_flag =
-        plan.variables(Phase::Build).any(|setting| setting.value.as_ref().is_some_and(|value| value.contains(LIBRARY)));
-    let by_wrapper = plan.compiler.as_ref().is_some_and(|compiler| compiler.wrapper == Some(Wrapper::Cray))
-        && plan.loaded_modules.iter().any(|module| module.starts_with("craype-accel-") && !module.contains("host"));
-    let unsettled = plan.setting(SWITCH).is_none() && !by_flag && !by_wrapper;
+    let is_linked = plan.setting(LINKED).is_some_and(|choice| choice.value.as_deref() == Some("true"));
+    let unsettled = plan.setting(SWITCH).is_none() && !is_linked;
     (unsettled && is_needed(variable(SWITCH))).then(|| finding("the plan's build does not link"))
 }
 

@@ -128,6 +128,21 @@ fn a_plain_project_that_would_ignore_the_target_is_reported() {
 }
 
 #[test]
+fn a_hip_project_builds_for_the_target_with_a_rocm_that_is_not_on_the_path() {
+    let (Some(hip), Some(cmake), Some(_)) = (tools::debian_hip(), tools::cmake4(), program("clang++-19")) else {
+        return;
+    };
+    let mut sandbox = tree(&[
+        ("CMakeLists.txt", "cmake_minimum_required(VERSION 3.21)\nproject(demo HIP)\nadd_library(demo demo.hip)\n"),
+        ("demo.hip", "#include <hip/hip_runtime.h>\n__global__ void kernel() {}\n"),
+    ]);
+    sandbox.set("PATH", format!("{}:/usr/bin:/bin", cmake.parent().unwrap().display()));
+    sandbox.configure(&format!("tree --arch gfx90a --toolkit {} --build-dir build", hip.display())).succeeds();
+    sandbox.run_program(cmake, &["--build", "build"]).succeeds();
+    sandbox.run_program("grep", &["-q", "amdgcn-amd-amdhsa--gfx90a", "build/libdemo.a"]).succeeds();
+}
+
+#[test]
 fn an_offload_project_gets_device_code_from_the_plan_alone() {
     let (Some(hip), Some(_), Some(_)) = (tools::debian_hip(), program("clang++-19"), program("cmake")) else { return };
     let sandbox = tree(&[

@@ -152,6 +152,8 @@ fn gpu_support_is_switched_on_where_the_wrapper_links_its_library() {
     let plan = sandbox.planned(&with("--app qmcpack"));
     assert_eq!((plan.value("MPICH_GPU_SUPPORT_ENABLED"), plan.findings().contains("GTL")), (None, false));
 
+    assert_eq!(sandbox.run(&["run", "--", "true"]).succeeds().stderr, "");
+
     sandbox.set("CRAY_MPICH_VERSION", "9.1.0");
     assert_contains(&sandbox.planned(&with("--app quda")).findings(), &["ROCm 6.3.1", "cray-mpich 9.1.0"]);
 }

@@ -85,6 +85,9 @@ fn inherited_gpu_aware_mpi_is_warned_of_unless_the_build_links_its_library() {
         &sandbox.run(&["run", "--", "true"]).succeeds().stderr,
         &["GTL", "unset MPICH_GPU_SUPPORT_ENABLED"],
     );
-    node::plan(&sandbox, json!({"compiler": {"wrapper": "cray"}, "loaded_modules": ["craype-accel-amd-gfx90a"]}));
+    node::plan(
+        &sandbox,
+        json!({"settings": [{"name": "gtl-linked", "kind": "choice", "phase": "build", "value": "true"}]}),
+    );
     assert_eq!(sandbox.run(&["run", "--", "true"]).succeeds().stderr, "");
 }
