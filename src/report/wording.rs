@@ -99,7 +99,7 @@ pub(super) fn conclusion(report: &Report) -> (String, Vec<String>) {
         (true, true) => format!("The best challenger, {changes}, is {effect}: {}.", candidate.ratio.verdict),
         (true, false) => format!("It is {effect}."),
     }];
-    sentences.extend(losses(candidate));
+    sentences.extend(losses(candidate).filter(|_| candidate.ratio.speedup > 1.0));
     if is_unrepeated {
         sentences.push("With one run per cell these are plain ratios, and no interval is possible.".to_owned());
     }

@@ -39,6 +39,13 @@ impl Limits {
         self.repeats.unwrap_or(wanted.min(affordable).max(1))
     }
 
+    /// Whether a block has to be given up, because the runs have slowed and it would take the confirmation's time.
+    pub fn would_crowd_out(&self, round: &Round, block: usize) -> bool {
+        let is_optional = round.stage != Stage::Confirm && block > round.blocks.start && self.repeats.is_none();
+        let tight = ROBUST_FROM..round.variants.len() + 2 * ROBUST_FROM;
+        is_optional && self.affordable.is_some_and(|passes| tight.contains(&passes))
+    }
+
     pub fn most_useful_nodes(&self) -> usize {
         USUAL_PAIRS.max(self.repeats.unwrap_or(0)).max(self.pairs.unwrap_or(0))
     }

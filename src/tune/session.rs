@@ -17,7 +17,7 @@ use crate::measure::{Failure, Round, Stage, Trial, Variants};
 
 const BASELINE: usize = Variants::BASELINE;
 /// Room for starting processes and for runs that are slower than the last few.
-const TIME_SLACK: f64 = 1.1;
+const TIME_SLACK: f64 = 1.2;
 const KERNEL_BUDGET: Duration = Duration::from_secs(300);
 
 pub struct Session<'a> {
@@ -89,14 +89,18 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn next_round(&self) -> Result<Option<Round>> {
-        let mut ledger = self.ledger();
+    /// The limits with the time that is left.
+    fn limits_now(&self, ledger: &Ledger) -> Limits {
         let passes = |deadline: Instant| {
             let seconds = deadline.saturating_duration_since(Instant::now()).as_secs_f64();
             ((seconds / (ledger.pass_seconds() * TIME_SLACK)) as usize).saturating_mul(self.seats.len())
         };
-        let round =
-            schedule::next_round(ledger.record(), Limits { affordable: self.deadline.map(passes), ..self.limits });
+        Limits { affordable: self.deadline.map(passes), ..self.limits }
+    }
+
+    fn next_round(&self) -> Result<Option<Round>> {
+        let mut ledger = self.ledger();
+        let round = schedule::next_round(ledger.record(), self.limits_now(&ledger));
         round.iter().try_for_each(|round| ledger.append(Entry::Round(round.clone())))?;
         Ok(round)
     }
@@ -140,7 +144,9 @@ impl Session<'_> {
             blocks.iter().position(is_free).and_then(|at| blocks.remove(at))
         };
         let (cases, seed) = (self.runner.study.cases.len(), self.ledger().record().header.seed);
-        while let Some(block) = take().filter(|_| !self.is_halted()) {
+        let is_wanted =
+            |&block: &usize| !self.is_halted() && !self.limits_now(&self.ledger()).would_crowd_out(round, block);
+        while let Some(block) = take().filter(is_wanted) {
             for (variant, case) in schedule::order(round, block, cases, seed) {
                 if self.ledger().is_due(round, block, variant, case) && !self.is_halted() {
                     self.run_trial(round.stage, block, variant, case, seat)?;

@@ -130,3 +130,18 @@ fn an_unfinished_experiment_has_no_winner() {
     record.finished = false;
     assert!(!candidate(&record).unwrap().wins);
 }
+
+#[test]
+fn a_tight_budget_goes_to_the_confirmation() {
+    let mut record = simulate(1, &[2], |variant| 2.0 - variant as f64);
+    let mut plan = |rounds, passes| {
+        record.rounds.truncate(rounds);
+        next_round(&record, Limits { affordable: Some(passes), ..Limits::default() }).unwrap()
+    };
+    assert_eq!([100, 14, 9].map(|passes| plan(1, passes).blocks.len()), [10, 7, 5]);
+    assert_eq!([100, 24, 13, 3].map(|passes| plan(0, passes).blocks.len()), [5, 2, 1, 5]);
+    let screen = plan(0, 100);
+    let crowds =
+        |passes, block| Limits { affordable: Some(passes), ..Limits::default() }.would_crowd_out(&screen, block);
+    assert!(crowds(11, 1) && !crowds(11, 0) && !crowds(12, 1));
+}

@@ -138,3 +138,51 @@ fn a_kernel_parameter_is_saved_for_that_kernel_alone() {
     assert_eq!(bench.succeeds().json()["results"][0]["samples"], 2);
     assert_eq!(tune(&sandbox, &["--fresh"]).succeeds().json()["baseline"], json!({"samples": "2"}));
 }
+
+#[test]
+fn a_choice_that_wins_on_qmc_is_saved_for_every_application_that_shares_it() {
+    let Some(sandbox) = kernels::sandbox() else { return };
+    configure(&sandbox, &["--backend", "cpu", "--set", "host-register=false"]);
+    // Without a GPU pinning gains nothing, so the metric is the echoed seed (1) with it and the grid (8) without.
+    let text = r#"{app: qmc-offload, kernel: qmc, params: {samples: 1, walkers: 2, grid: 8}, repeats: 2, pairs: 2,
+        factors: {host-register: [ON, OFF]}, metrics: {t: {regex: 'register": "(?:true.*?"seed": "(1)|false.*?"grid": "(8))'}}}"#;
+    sandbox.write("x.yaml", text);
+    let report = tune(&sandbox, &["--save", "tuned.yaml"]).succeeds().json();
+    assert_eq!([&report["baseline"]["host-register"], &report["winner"]["host-register"]], ["false", "true"]);
+    for app in ["kernels", "qmcpack"] {
+        let plan = configure(&sandbox, &["--backend", "cpu", "--app", app, "--profile", "tuned.yaml"]);
+        assert_contains(&setting(&plan, "host-register").unwrap().to_string(), &["\"true\"", "8.00x"]);
+    }
+}
+
+#[test]
+fn the_nio_study_builds_and_times_a_stand_in_for_qmcpack() {
+    let Some(mut sandbox) = kernels::sandbox() else { return };
+    let timers = [
+        "ParticleSet:e::acceptMove",
+        "TwoBodyJastrow::VGL",
+        "DiracDeterminantBatched::update",
+        "DiracDeterminantBatched::spoval",
+    ];
+    let parts: String = timers.iter().map(|name| format!("echo '    {name} 1 1 1 1'\n")).collect();
+    let total = format!("echo \"  DMCBatched $((5 + ${{{THRESHOLD}:-3}} + $(cat \"$2\"))) 1 1 1\"");
+    sandbox.script(
+        "tree/qmcpack",
+        &format!("echo 'Timer  Inclusive_time  Exclusive_time  Calls  Time_per_call'\n{total}\n{parts}"),
+    );
+    let project = "cmake_minimum_required(VERSION 3.21)\nproject(qmcpack NONE)\nadd_custom_target(qmcpack)\n\
+        file(COPY qmcpack DESTINATION bin)\nstring(LENGTH ${QMC_DISABLE_HIP_HOST_REGISTER} cost)\n\
+        file(WRITE ${CMAKE_BINARY_DIR}/tests/performance/NiO/dmc-a8-e96-DU16-batched_driver/NiO-fcc-S2-dmc.xml ${cost})";
+    sandbox.write("tree/CMakeLists.txt", project);
+    let application = json!({"name": "qmcpack", "source": sandbox.path("tree")});
+    sandbox
+        .write(".gputune/plan.json", json!({"format": 1, "backend": "rocm", "application": application}).to_string());
+    sandbox.write(".gputune/cache.cmake", "");
+    let line = ["tune", "qmcpack-nio", "--json", "--case", "size=a8"];
+    sandbox.run(&line).fails_with(&["QMC_DATA"]);
+    sandbox.set("QMC_DATA", "data");
+    assert_eq!(
+        sandbox.run(&line).succeeds().json()["winner"],
+        json!({"QMC_DISABLE_HIP_HOST_REGISTER": "ON", THRESHOLD: "0"})
+    );
+}
