@@ -130,14 +130,16 @@ fn context(plan: &Plan, folder: &Path, progress: &Progress) -> serde_json::Value
     })
 }
 
+/// Two columns. A name too long for the first gets a line of its own, since a wrapped value cannot be copied.
+fn indented(rows: Vec<[String; 2]>) -> String {
+    const LONGEST_BESIDE: usize = 48;
+    let rows = rows.into_iter().map(|[name, text]| [format!("  {}", quote::one_line(&name)), quote::one_line(&text)]);
+    let (short, long): (Vec<_>, Vec<_>) = rows.partition(|[name, _]| name.chars().count() <= LONGEST_BESIDE);
+    let columns = if short.is_empty() { String::new() } else { table(["", ""], short.into_iter()) };
+    long.into_iter().fold(columns, |text, [name, reason]| format!("{text}{name}\n      {reason}\n"))
+}
+
 pub fn summary(plan: &Plan, folder: &Path, progress: &Progress) -> Result<String> {
-    let indented = |rows: Vec<[String; 2]>| match rows.is_empty() {
-        true => String::new(),
-        false => table(
-            ["", ""],
-            rows.into_iter().map(|[name, text]| [format!("  {}", quote::one_line(&name)), quote::one_line(&text)]),
-        ),
-    };
     let is_followed = |choice: &Setting| {
         choice.kind == Kind::Choice && plan.settings.iter().any(|other| other.follows.as_ref() == Some(&choice.name))
     };

@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use sha2::{Digest, Sha256};
-
 use super::{Request, Target, Toolchain};
-use crate::base::{Version, VersionRange, glob, quote};
+use crate::base::{self, Version, VersionRange, glob, quote};
 use crate::machine::{Backend, Machine};
 use crate::profile::{BuildSystem, Catalog, Condition, Entry, Layer, List, Phase, architecture, truth};
 
@@ -212,7 +210,7 @@ impl<'a> Facts<'a> {
         let source = (&application.name, &application.version, &application.revision);
         let parts =
             serde_json::json!([source, self.target.arch, self.target.gpu, tools.toolkit_version, compiler, options]);
-        Sha256::digest(parts.to_string()).iter().take(6).map(|byte| format!("{byte:02x}")).collect()
+        base::hash([parts.to_string()])
     }
 }
 
