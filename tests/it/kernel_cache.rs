@@ -78,7 +78,8 @@ fn thirty_two_runs_at_once_compile_once() {
 
 #[test]
 fn a_killed_build_takes_its_compilers_along_and_is_never_trusted() {
-    for signal in [Signal::KILL, Signal::INT] {
+    // Not INT, which a test run in the background of a script inherits as ignored.
+    for signal in [Signal::KILL, Signal::TERM] {
         let sandbox = with_fake_cmake();
         sandbox.write("stall", "");
         let mut run = start(&sandbox);
