@@ -91,7 +91,12 @@ pub(super) fn conclusion(report: &Report) -> (String, Vec<String>) {
         (true, false) => format!("Winner: {}", describe(&report.winner)),
     };
     let Some(candidate) = &report.candidate else {
-        return (headline, vec!["No other variant has a good run in every case.".to_owned()]);
+        let why = if report.variants.len() == 1 {
+            "There is no other variant to compare it with."
+        } else {
+            "No other variant has a good run in every case."
+        };
+        return (headline, vec![why.to_owned()]);
     };
     let (changes, effect) = (describe(&candidate.changes), effect(candidate));
     let mut sentences = vec![match (report.finished, report.winner.is_empty()) {

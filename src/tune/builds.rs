@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::AtomicBool;
@@ -14,6 +13,7 @@ use super::experiment::Clock;
 use super::factors::{self, Role};
 use super::placeholder::{self, BUILD_DIR};
 use super::process::{self, Ending};
+use super::stamp::Stamp;
 use super::study::Study;
 use crate::base::{Error, Finding, Result, console, files, quote};
 use crate::kernels::{Builder, Variant};
@@ -103,8 +103,8 @@ impl Builds {
         if study.experiment.build.0.is_empty() {
             return Ok(Ok(()));
         }
-        let stamp = self.products[build].folder.with_extension("json");
-        let saved = fs::read(&stamp).ok().and_then(|bytes| serde_json::from_slice::<Product>(&bytes).ok());
+        let receipt = self.products[build].folder.with_extension("json");
+        let saved = fs::read(&receipt).ok().and_then(|bytes| serde_json::from_slice::<Product>(&bytes).ok());
         if let Some(product) =
             saved.filter(|saved| saved.folder == self.products[build].folder && saved.folder.exists())
         {
@@ -118,19 +118,16 @@ impl Builds {
             quote::command(&self.words(study, build))
         ));
         let named = if shares_a_folder(study) { named_files(study) } else { IndexSet::new() };
-        let before: Vec<_> = named.iter().map(|word| stamp_of(word)).collect();
+        let stamps: Vec<Stamp> = named.iter().map(|word| Stamp::take(word)).collect();
         match self.run_build(study, build)? {
             Ok(seconds) => self.products[build].seconds = Some(seconds),
             Err(why) => return Ok(Err(why)),
         }
         if shares_a_folder(study) {
-            let written = named
-                .into_iter()
-                .zip(before)
-                .filter(|(word, before)| stamp_of(word).is_some_and(|now| Some(now) != *before));
+            let written = named.into_iter().zip(stamps).filter(|(_, stamp)| stamp.was_written());
             self.keep_copies(build, written.map(|(word, _)| word).collect())?;
         }
-        files::write_atomically(&stamp, files::to_json(&self.products[build])?.as_bytes()).map(Ok)
+        files::write_atomically(&receipt, files::to_json(&self.products[build])?.as_bytes()).map(Ok)
     }
 
     pub fn words(&self, study: &Study<'_>, build: usize) -> Vec<String> {
@@ -209,12 +206,6 @@ fn named_files(study: &Study<'_>) -> IndexSet<String> {
         study.experiment.command.0.iter().map(fill).collect()
     };
     study.cases.iter().flat_map(in_case).collect()
-}
-
-/// Changes whenever the file is written.
-pub fn stamp_of(path: &str) -> Option<[i64; 4]> {
-    let file = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-    Some([file.ctime(), file.ctime_nsec(), file.ino() as i64, file.size() as i64])
 }
 
 fn build_kernels(study: &Study<'_>, settings: &Settings, product: &mut Product) -> Result<()> {

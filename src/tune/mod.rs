@@ -21,6 +21,7 @@ mod schedule;
 mod session;
 #[cfg(test)]
 mod simulation;
+mod stamp;
 mod study;
 
 use std::path::{Path, PathBuf};

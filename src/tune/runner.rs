@@ -1,5 +1,6 @@
 //! Runs one trial and reads its result.
 
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -7,13 +8,14 @@ use std::process::Command;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use super::builds::{Builds, stamp_of};
+use super::builds::Builds;
 use super::experiment::Clock;
 use super::extract::{self, KERNEL_RESULT, Reader};
 use super::factors::{Role, is_shouted};
 use super::launcher::Launcher;
 use super::placeholder::{self, BUILD_DIR, SCRATCH, Values};
 use super::process::{self, Ending};
+use super::stamp::Stamp;
 use super::study::Study;
 use crate::base::{Error, Result, files, quote};
 use crate::kernels::Kernel;
@@ -139,8 +141,8 @@ impl Runner<'_> {
         let (study, values) = (self.study, self.values(variant, case, seat));
         let output = seat.prepare()?;
         let file_of = |reader: &Reader| reader.source.file.as_ref().map(|file| placeholder::fill_from(file, &values));
-        let readers = || study.metrics.iter().chain(&study.guards);
-        let stale: Vec<_> = readers().filter_map(|reader| stamp_of(&file_of(reader)?)).collect();
+        let files = study.metrics.iter().chain(&study.guards).filter_map(file_of);
+        let stamps: HashMap<String, Stamp> = files.map(|file| (file.clone(), Stamp::take(&file))).collect();
 
         let mut trial = Trial { variant, case, node: seat.node.clone(), ..Trial::default() };
         let command = self.command(variant, case, seat);
@@ -165,7 +167,7 @@ impl Runner<'_> {
                 (Some(Clock::Wall), _) => Some(trial.seconds.to_string()),
                 (Some(Clock::Build), _) => self.builds.product(variant).seconds.map(|seconds| seconds.to_string()),
                 (None, None) => reader.find(&stdout).or_else(|| reader.find(&stderr)),
-                (None, Some(file)) if stamp_of(&file).is_none_or(|stamp| stale.contains(&stamp)) => {
+                (None, Some(file)) if !stamps[&file].was_written() => {
                     return Err(format!("{}: the run did not write {file}", reader.name));
                 }
                 (None, Some(file)) => process::read_output(Path::new(&file)).ok().and_then(|text| reader.find(&text)),

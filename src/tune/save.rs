@@ -141,6 +141,9 @@ impl Win<'_> {
             None => self.level.clone(),
         };
         let names = if is_kernels_own { self.scoped_names(*role) } else { vec![name.clone()] };
+        if names.is_empty() {
+            return Err("it loses on every kernel that takes it".to_owned());
+        }
         let undeclared: Vec<&String> = names.iter().filter(|name| declaration(name).is_none()).collect();
         for name in undeclared {
             profile.settings.entry(name.clone()).or_insert_with(|| self.declare(*role, is_kernels_own));
@@ -157,13 +160,17 @@ impl Win<'_> {
         Ok(())
     }
 
-    /// A launch shape that was measured on one kernel must not reach the others.
+    /// A launch shape must reach only the kernels that it was measured on, and did not harm.
     fn scoped_names(&self, role: Role) -> Vec<String> {
         let kernels = &self.study.kernels;
         if role == Role::Build {
             return vec![format!("{}.{}", kernels[0].family.name, self.name)];
         }
-        let takers = kernels.iter().filter(|kernel| kernel.param(self.name).is_some());
+        let cases = || kernels.iter().zip(&self.study.design.cases);
+        let only_loses = |name| {
+            cases().filter(|(kernel, _)| kernel.name == name).all(|(_, case)| self.candidate.losses.contains(case))
+        };
+        let takers = kernels.iter().filter(|kernel| kernel.param(self.name).is_some() && !only_loses(kernel.name));
         let names: BTreeSet<_> = takers.map(|kernel| format!("{}.{}", kernel.name, self.name)).collect();
         names.into_iter().collect()
     }

@@ -95,6 +95,9 @@ fn what_is_ambiguous_or_broken_is_named() {
         &report(TIMINGS, &["--factor", "pin", "--metric", "seconds"]).stderr,
         &["differ in the column size"],
     );
+    let spelled = report("n,t\n14,2\n14.0,2\nx,1\nX,1\n", &["--factor", "n"]).succeeds();
+    assert_contains(&spelled.stderr, &["`x` and `X`"]);
+    assert_eq!(spelled.json()["variants"][0]["runs"], 2);
     let failed = report(&format!("{TIMINGS}l,on,\n"), &COLUMNS).succeeds().json();
     assert_eq!(
         (&failed["winner"], &failed["variants"][1]["failure"]),

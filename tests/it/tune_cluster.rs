@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use crate::support::faults::wait_until;
 use crate::support::slurm::Slurm;
 use crate::support::{GPUTUNE, assert_contains};
 use crate::tune::{A_HALVES, calls, tune, workload};
@@ -34,6 +35,19 @@ fn on_two_slurm_nodes_each_trial_sees_its_own_value_and_the_slow_node_is_named()
         }
     }
     assert!(["n1", "n2"].iter().all(|node| node_of_block.values().any(|used| used == node)));
+}
+
+#[test]
+fn a_trial_that_times_out_under_slurm_leaves_nothing_on_its_node() {
+    let body = "[ $A = 0 ] && echo time 1 || { echo $$ >pid; exec sleep 100; }";
+    let mut sandbox = workload(body, "factors: {A: [0, 1]}\nrepeats: 1\ntimeout: 5s");
+    let Some(_slurm) = Slurm::start(&mut sandbox, 1, 0) else { return };
+    assert_contains(
+        &tune(&sandbox, &["--launcher", "srun", "--nodes", "n1"]).succeeds().stderr,
+        &["A=1: it timed out"],
+    );
+    let task = format!("/proc/{}/exe", sandbox.read("pid").trim());
+    wait_until("the task has ended", || std::fs::read_link(&task).is_err());
 }
 
 #[test]

@@ -8,8 +8,10 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::UNSET;
 use super::sheet::{Sheet, cell, line};
-use crate::base::{Error, FORMAT, Finding, Result, files, suggest};
-use crate::measure::{Design, Factor, Failure, Header, Metric, Pairing, Record, Stage, Trial, Variants, case_name};
+use crate::base::{Error, FORMAT, Finding, Result, files, quote, suggest};
+use crate::measure::{
+    Design, Factor, Failure, Header, Metric, Pairing, Record, Stage, Trial, Variants, case_name, describe,
+};
 use crate::profile::truth;
 
 const SIZE_LIMIT: u64 = 128 * files::MIB;
@@ -103,13 +105,28 @@ impl Roles {
     }
 }
 
-/// What makes two cells the same level: `ON`, `on` and `true` are one, `6.1` and `6.10` are two.
+/// What makes two cells the same value: `ON` and `true` are one, as are `14` and `14.0`; `6.1` and `6.10` are two.
 fn identity(text: &str) -> &str {
     match truth(text).filter(|_| text.len() > 1) {
         Some(true) => "true",
         Some(false) => "false",
-        None => text,
+        None => whole_number(text).unwrap_or(text),
     }
+}
+
+/// `14` for the `14.0` that a table library makes of it.
+fn whole_number(text: &str) -> Option<&str> {
+    let (whole, zeros) = text.split_once('.')?;
+    (whole.parse::<i64>().is_ok() && zeros.bytes().all(|digit| digit == b'0')).then_some(whole)
+}
+
+/// Values that differ only in the case of their letters, which a flag may mean and a typist may not.
+fn near_twins(factor: &Factor) -> Option<Finding> {
+    let mut seen = HashMap::new();
+    let (first, second) =
+        factor.levels.iter().flatten().find_map(|value| Some((seen.insert(value.to_lowercase(), value)?, value)))?;
+    let warning = Finding::warning(format!("`{first}` and `{second}` were taken as two values of {}", factor.name));
+    Some(warning.fix("spell them alike if they are one"))
 }
 
 /// A factor, and each row's level.
@@ -145,12 +162,18 @@ fn to_record(sheet: &Sheet, roles: &Roles, baseline: &[String]) -> Result<Record
     let factors = roles.factors.iter().map(|&column| read_factor(sheet, column, chosen.get(&column).copied()));
     let (factors, levels): (Vec<Factor>, Vec<Vec<usize>>) = factors.collect::<Result<_>>()?;
     let values = roles.metrics.iter().map(|&column| sheet.numbers(column)).collect::<Result<Vec<_>>>()?;
-    let case_of = |row| case_name(roles.cases.iter().map(|&at| (sheet.header[at].as_str(), cell(row, at))));
+    let case_of = |row| {
+        let value = |at| whole_number(cell(row, at)).unwrap_or(cell(row, at));
+        case_name(roles.cases.iter().map(|&at| (sheet.header[at].as_str(), value(at))))
+    };
     let is_baseline = |at: usize| levels.iter().all(|rows| rows[at] == 0) && values[0][at].is_some();
     let cases: IndexSet<String> =
         (0..sheet.rows.len()).filter(|&at| is_baseline(at)).map(|at| case_of(&sheet.rows[at])).collect();
     if cases.is_empty() {
-        return Err(Error::new("no row has a timing for the baseline's values").fix("choose others with --baseline"));
+        let baseline =
+            describe(&factors.iter().map(|factor| (factor.name.clone(), factor.levels[0].clone())).collect());
+        return Err(Error::new(format!("no row has a timing for the baseline, {baseline}"))
+            .fix(format!("remove {} if it is no run, or choose another with --baseline", line(&sheet.rows[0]))));
     }
 
     let stage = sheet.column("stage").ok();
@@ -191,8 +214,9 @@ fn to_record(sheet: &Sheet, roles: &Roles, baseline: &[String]) -> Result<Record
     let design =
         Design { factors, cases: cases.into_iter().collect(), metrics, margin: Design::DEFAULT_MARGIN, variants };
     let mut findings = hidden_differences(sheet, roles, &repeats.into_values().collect::<Vec<_>>());
+    findings.extend(design.factors.iter().filter_map(near_twins));
     if !without_baseline.is_empty() {
-        let names = without_baseline.into_iter().collect::<Vec<_>>().join("`, `");
+        let names = quote::one_line(&without_baseline.into_iter().collect::<Vec<_>>().join("`, `"));
         findings
             .push(Finding::warning(format!("left out, since the baseline has no timing there: case `{names:.400}`")));
     }
