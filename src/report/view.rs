@@ -124,7 +124,7 @@ impl Layout<'_> {
 
     fn candidate_by_metric(&self, candidate: &Confirmed) -> Table {
         let figures = self.report.metrics.iter().zip(&candidate.breakdown.overall);
-        let rows = figures.map(|(metric, figure)| (vec![metric.name.clone()], figure.ratio)).collect();
+        let rows = figures.map(|(metric, figure)| (vec![wording::compared(metric)], figure.ratio)).collect();
         self.ratios(&format!("{}, by metric", describe(&candidate.changes)), "", &["Metric"], rows)
     }
 
@@ -201,7 +201,7 @@ impl Layout<'_> {
         let cases = breakdown.cases.iter().take(self.most_rows).map(|(case, figures)| (case.as_str(), figures));
         let rows: Vec<Row> = overall.into_iter().chain(cases).map(row).collect();
         let has_star = rows.iter().flat_map(|row| &row.cells[1..]).any(|cell| cell.ends_with('*'));
-        let metrics = self.report.metrics.iter().map(|metric| quote::one_line(&metric.name));
+        let metrics = self.report.metrics.iter().map(|metric| quote::one_line(&wording::compared(metric)));
         Table {
             title: format!("Speedup from {change}, by case and metric"),
             note: if has_star { "A star marks a change that stands out from the noise." } else { "" },

@@ -31,6 +31,11 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// A metric's name beside a ratio.
+pub fn compared(metric: &Metric) -> String {
+    if metric.once { format!("{} (timed once)", metric.name) } else { metric.name.clone() }
+}
+
 /// As in `DMC (s)`.
 pub fn metric(metric: &Metric) -> String {
     if metric.unit.is_empty() { metric.name.clone() } else { format!("{} ({})", metric.name, metric.unit) }

@@ -63,6 +63,11 @@ impl Builds {
         &self.products[self.of_variant[variant]]
     }
 
+    /// A variant's values of the build factors.
+    pub fn settings(&self, variant: usize) -> &Settings {
+        &self.settings[self.of_variant[variant]]
+    }
+
     /// For each build but the baseline's, one variant that uses it.
     pub fn other_users(&self) -> impl Iterator<Item = usize> {
         (1..self.count()).filter_map(|build| self.of_variant.iter().position(|&used| used == build))

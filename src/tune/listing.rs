@@ -7,7 +7,7 @@ use super::runner::{Runner, Seat};
 use super::schedule::{self, Limits};
 use super::session;
 use crate::base::{FORMAT, Result, console, quote, table, yaml};
-use crate::measure::{Header, Record, Stage};
+use crate::measure::{Header, Record, Stage, describe};
 use crate::report::wording::counted;
 
 pub fn studies(as_json: bool) -> Result<()> {
@@ -56,9 +56,12 @@ pub fn dry_run(runner: &Runner<'_>, seats: &[Seat], header: Header, as_json: boo
             &json!({"format": FORMAT, "builds": builds, "trials": listed, "most_runs": most, "findings": study.findings}),
         );
     }
-    let lines = trials
-        .iter()
-        .map(|&(stage, _, (variant, case), seat)| (stage.to_string(), runner.command_line(variant, case, seat)));
+    let line = |&(stage, _, (variant, case), seat): &(Stage, usize, (usize, usize), &Seat)| {
+        let built = describe(runner.builds.settings(variant));
+        let remark = if built.is_empty() { built } else { format!("  # built with {built}") };
+        (stage.to_string(), runner.command_line(variant, case, seat) + &remark)
+    };
+    let lines = trials.iter().map(line);
     let lines = builds.into_iter().map(|line| ("build".to_owned(), line)).chain(lines);
     console::print(&lines.map(|(stage, line)| format!("{stage:8} {line}\n")).collect::<String>())?;
     let (variants, cases) = (counted(design.variants.count(), "variant"), counted(design.cases.len(), "case"));

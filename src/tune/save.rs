@@ -228,7 +228,9 @@ impl Win<'_> {
         );
         let others = report.metrics.iter().zip(&candidate.breakdown.overall).skip(1);
         let others: Vec<_> = others
-            .filter_map(|(metric, figure)| Some(format!("{} {}", metric.name, wording::speedup(figure.ratio?))))
+            .filter_map(|(metric, figure)| {
+                Some(format!("{} {}", wording::compared(metric), wording::speedup(figure.ratio?)))
+            })
             .collect();
         let others = (!others.is_empty()).then(|| format!("Other metrics: {}.", others.join(", ")));
         let row = |(case, figures): (&String, &Vec<Figure>)| {

@@ -157,11 +157,14 @@ fn builds_that_share_a_folder_are_made_once_and_kept_apart() {
     let sandbox = workload("", rest);
     let recipe = "made:\n\techo $(OPT) >>builds\n\t[ $(OPT) != broken ]\n\tprintf '#!/bin/sh\\necho time $(OPT)' >made\n\tchmod +x made\n";
     sandbox.write("Makefile", recipe);
+    let listing = sandbox.run(&["tune", "x.yaml", "--dry-run"]).stdout;
+    assert_contains(&listing, &["make -B OPT=10", "./made  # built with OPT=10"]);
     let report = tune(&sandbox, &[]).succeeds().json();
     assert_eq!(report["winner"], json!({"OPT": "10"}));
     assert_eq!(sandbox.read("builds"), "20\n10\nbroken\n");
     assert_contains(failure(&report, "OPT=broken A=1"), &["build failed"]);
     assert_eq!(report["candidate"]["overall"][1]["interval"], Value::Null);
+    assert_contains(&sandbox.read("out/report.md"), &["compile (timed once)"]);
 }
 
 #[test]
