@@ -107,6 +107,7 @@ public:
       for (int block = 0; block < blocks_; ++block)
         totals.send(block, shared<Real>(L::total + first_own_ + i), total);
     }
+    __syncthreads(); // frees the partial sums for the next round
     totals.wait(round);
   }
 
