@@ -7,7 +7,7 @@ source: https://github.com/LLNL/axom
 application:
   recognise:
     - [{file: src/cmake/AxomVersion.cmake}]
-    - [{file: src/CMakeLists.txt, contains: '(?i)project\s*\(\s*axom\b'}]
+    - [{file: src/CMakeLists.txt, contains: '(?i)project\s*\(\s*"?axom"?[\s)]'}]
     - [{file: cmake/AxomVersion.cmake}]
   version:
     - {file: src/cmake/AxomVersion.cmake, pattern: &parts ['AXOM_VERSION_MAJOR +(\d+)', 'AXOM_VERSION_MINOR +(\d+)', 'AXOM_VERSION_PATCH +(\d+)']}
@@ -102,3 +102,10 @@ rules:
     when: {tree: true, files: {file: .gitmodules}, not: {files: {file: src/cmake/blt/SetupBLT.cmake}}}
     warning: This checkout lacks BLT, its build system.
     fix: run `git submodule update --init src/cmake/blt` in it
+  - id: cuda-elsewhere
+    when: {backend: [rocm, cpu], setting: {ENABLE_CUDA: "ON"}}
+    error: &other-backend ENABLE_CUDA or ENABLE_HIP does not match the GPUs that the plan is for.
+    fix: &by-flag drop that setting, and choose with --arch or --backend
+  - {id: hip-elsewhere, when: {backend: [cuda, cpu], setting: {ENABLE_HIP: "ON"}}, error: *other-backend, fix: *by-flag}
+  - {id: cuda-off, when: {backend: cuda, setting: {ENABLE_CUDA: "OFF"}}, error: *other-backend, fix: *by-flag}
+  - {id: hip-off, when: {backend: rocm, setting: {ENABLE_HIP: "OFF"}}, error: *other-backend, fix: *by-flag}

@@ -7,7 +7,7 @@ extends: [gpu-mpi]
 
 application:
   recognise:
-    - [{file: CMakeLists.txt, contains: '(?i)project\s*\(\s*Gromacs\b'}]
+    - [{file: CMakeLists.txt, contains: '(?i)project\s*\(\s*"?Gromacs"?[\s)]'}]
   version:
     - {file: CMakeLists.txt, pattern: '(?i)project\s*\(\s*Gromacs\s+VERSION\s+(\d+(?:\.\d+)*)'}
     - {file: cmake/gmxVersionInfo.cmake, pattern: ['set\(GMX_VERSION_MAJOR (\d+)', 'set\(GMX_VERSION_PATCH (\d+)']}
@@ -102,3 +102,9 @@ rules:
   - {id: gcc-for-2023, when: {app: ">=2023", compiler: gcc, compiler-version: <9}, error: GROMACS needs GCC 9 or later., fix: &compiler "load a newer compiler, or name one in CXX"}
   - {id: gcc-for-2025, when: {app: ">=2025", compiler: gcc, compiler-version: <11}, error: GROMACS needs GCC 11 or later from 2025 on., fix: *compiler}
   - {id: clang-for-2025, when: {app: ">=2025", compiler: clang, compiler-version: <14}, error: GROMACS needs Clang 14 or later from 2025 on., fix: *compiler}
+  - id: cuda-elsewhere
+    when: {backend: [rocm, cpu], setting: {GMX_GPU: CUDA}}
+    error: &other-backend GMX_GPU does not match the GPUs that the plan is for.
+    fix: &by-flag drop that setting, and choose with --arch or --backend
+  - {id: hip-elsewhere, when: {backend: [cuda, cpu], setting: {GMX_GPU: HIP}}, error: *other-backend, fix: *by-flag}
+  - {id: cpu-on-gpu, when: {backend: [rocm, cuda], setting: {GMX_GPU: "OFF"}}, error: *other-backend, fix: *by-flag}

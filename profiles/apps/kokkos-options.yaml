@@ -99,3 +99,10 @@ rules:
     when: {backend: rocm, compiler: [gcc, nvhpc, intel]}
     error: Kokkos compiles its HIP code with the C++ compiler, which must be a Clang.
     fix: build with ROCm's amdclang++ (unset CXX, or on a Cray `module load PrgEnv-amd`)
+  - id: cuda-elsewhere
+    when: {backend: [rocm, cpu], setting: {Kokkos_ENABLE_CUDA: "ON"}}
+    error: &other-backend Kokkos_ENABLE_CUDA or Kokkos_ENABLE_HIP does not match the GPUs that the plan is for.
+    fix: &by-flag drop that setting, and choose with --arch or --backend
+  - {id: hip-elsewhere, when: {backend: [cuda, cpu], setting: {Kokkos_ENABLE_HIP: "ON"}}, error: *other-backend, fix: *by-flag}
+  - {id: cuda-off, when: {backend: cuda, setting: {Kokkos_ENABLE_CUDA: "OFF"}}, error: *other-backend, fix: *by-flag}
+  - {id: hip-off, when: {backend: rocm, setting: {Kokkos_ENABLE_HIP: "OFF"}}, error: *other-backend, fix: *by-flag}

@@ -7,7 +7,7 @@ extends: [kokkos-options]
 
 application:
   recognise:
-    - [{file: cmake/kokkos_arch.cmake}, {file: CMakeLists.txt, contains: '(?i)project\s*\(\s*Kokkos\b'}]
+    - [{file: cmake/kokkos_arch.cmake}, {file: CMakeLists.txt, contains: '(?i)project\s*\(\s*"?Kokkos"?[\s)]'}]
   version:
     file: CMakeLists.txt
     pattern: ['Kokkos_VERSION_MAJOR +(\d+)', 'Kokkos_VERSION_MINOR +(\d+)', 'Kokkos_VERSION_PATCH +(\d+)']

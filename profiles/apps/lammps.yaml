@@ -7,8 +7,8 @@ extends: [kokkos-options, gpu-mpi]
 
 application:
   recognise:
-    - [{file: cmake/CMakeLists.txt, contains: '(?i)project\s*\(\s*lammps\b'}]
-    - [{file: ../src/lammps.h}, {file: CMakeLists.txt, contains: '(?i)project\s*\(\s*lammps\b'}]
+    - [{file: cmake/CMakeLists.txt, contains: '(?i)project\s*\(\s*"?lammps"?[\s)]'}]
+    - [{file: ../src/lammps.h}, {file: CMakeLists.txt, contains: '(?i)project\s*\(\s*"?lammps"?[\s)]'}]
   version:
     - {file: src/version.h, pattern: &year 'LAMMPS_VERSION "\d+ \w+ (\d{4})'}
     - {file: ../src/version.h, pattern: *year}

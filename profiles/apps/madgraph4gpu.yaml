@@ -131,3 +131,9 @@ rules:
     error: madgraph4gpu needs GCC 9.3 or later.
     fix: &newer load a newer compiler, or name one in CXX
   - {id: clang-minimum, when: {compiler: clang, compiler-version: "<11"}, error: madgraph4gpu needs Clang 11 or later., fix: *newer}
+  - id: cuda-elsewhere
+    when: {backend: [rocm, cpu], setting: {BACKEND: cuda}}
+    error: &other-backend BACKEND does not match the GPUs that the plan is for.
+    fix: &by-flag drop that setting, and choose with --arch or --backend
+  - {id: hip-elsewhere, when: {backend: [cuda, cpu], setting: {BACKEND: hip}}, error: *other-backend, fix: *by-flag}
+  - {id: cpu-on-gpu, when: {backend: [rocm, cuda], setting: {BACKEND: cpp*}}, error: *other-backend, fix: *by-flag}

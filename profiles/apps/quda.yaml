@@ -7,7 +7,7 @@ extends: [gpu-mpi]
 
 application:
   recognise:
-    - [{file: include/quda.h}, {file: CMakeLists.txt, contains: '(?i)project\s*\(\s*"?quda\b'}]
+    - [{file: include/quda.h}, {file: CMakeLists.txt, contains: '(?i)project\s*\(\s*"?quda"?[\s)]'}]
   version:
     file: include/quda_constants.h
     pattern: ['QUDA_VERSION_MAJOR +(\d+)', 'QUDA_VERSION_MINOR +(\d+)', 'QUDA_VERSION_SUBMINOR +(\d+)']
@@ -151,3 +151,8 @@ rules:
     when: {setting: {CMAKE_BUILD_TYPE: "*Rel*"}, not: {setting: {CMAKE_BUILD_TYPE: RELEASE}}}
     error: QUDA has no such build type.
     fix: use RELEASE, or DEVEL for optimised code with symbols
+  - id: cuda-on-amd
+    when: {backend: rocm, setting: {QUDA_TARGET_TYPE: CUDA}}
+    error: &other-backend QUDA_TARGET_TYPE does not match the GPUs that the plan is for.
+    fix: &by-flag drop that setting, and choose with --arch or --backend
+  - {id: hip-on-nvidia, when: {backend: cuda, setting: {QUDA_TARGET_TYPE: HIP}}, error: *other-backend, fix: *by-flag}
