@@ -41,7 +41,8 @@ fn under_a_real_slurm_the_launcher_binds_and_the_ranks_have_the_planned_variable
         planned(json!({"scheduler": "slurm", "gpus-per-node": 2, "cores-per-gpu": 3, "binding": "launcher"}));
     let Some(_slurm) = Slurm::start(&mut sandbox, 2, 2) else { return };
     let report = "echo $SLURMD_NODENAME $ROCR_VISIBLE_DEVICES $OMP_NUM_THREADS $COPY_BYTES \"$TEXT\"";
-    let lines = submit(&sandbox, &sandbox.run(&["job", "--nodes", "2", "--", "sh", "-c", report]).succeeds().stdout);
+    let lines =
+        submit(&sandbox, &sandbox.run(&["job", "--nodes", "2", "--", "/bin/sh", "-c", report]).succeeds().stdout);
     assert_eq!(lines, ["n1 0", "n1 1", "n2 0", "n2 1"].map(|rank| format!("{rank} 3 0 it's $(x), \"y\"")));
 }
 
@@ -52,7 +53,7 @@ fn under_a_real_slurm_gputune_binds_each_rank_within_the_grant() {
     let Some(_slurm) = Slurm::start(&mut sandbox, 1, 4) else { return };
     // The node's GPUs exist only under the stand-in root, so the script is told of it.
     let report = "echo $SLURM_LOCALID $ROCR_VISIBLE_DEVICES ${CUDA_VISIBLE_DEVICES-unset} $COPY_BYTES";
-    let text = sandbox.run(&["job", "--", "sh", "-c", report]).succeeds().stdout;
+    let text = sandbox.run(&["job", "--", "/bin/sh", "-c", report]).succeeds().stdout;
     assert_contains(&text, &[&format!("{GPUTUNE} run --bind --no-plan")]);
     let lines = submit(&sandbox, &text.replace(" --bind ", " --bind --root root "));
     assert_eq!(lines, ["0 0 unset 0", "1 1 unset 0", "2 2 unset 0", "3 3 unset 0"]);
@@ -80,7 +81,7 @@ fn under_a_real_slurm_each_rank_takes_the_gpu_beside_the_core_it_was_bound_to() 
     for (order, gpus) in [([0, 1], [1, 0]), ([1, 0], [0, 1])] {
         let map = format!("--cpu-bind=map_cpu:{},{}", cpus[order[0]], cpus[order[1]]);
         let arguments =
-            ["--exclusive", "-n2", &map, GPUTUNE, "run", "--bind", "--root", "root", "--", "sh", "-c", report];
+            ["--exclusive", "-n2", &map, GPUTUNE, "run", "--bind", "--root", "root", "--", "/bin/sh", "-c", report];
         let output = sandbox.run_program("srun", &arguments).succeeds().stdout;
         assert_contains(
             &output,
