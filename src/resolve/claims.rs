@@ -38,6 +38,12 @@ impl Claim<'_> {
         other.is_final() && (self.layer < other.layer || self.layer == other.layer && inherits())
     }
 
+    /// A user's `-O3` must not take away the flags that find the toolkit, offload, or link MPI's transport.
+    fn outlives(&self, other: &Self) -> bool {
+        let is_bundled = |claim: &Self| claim.rule.is_some_and(|(entry, _)| entry.is_bundled());
+        !self.is_final() && is_bundled(self) && other.verb == Verb::Set && !is_bundled(other)
+    }
+
     fn says(&self) -> String {
         match (&self.value, self.verb) {
             (Some(value), _) => format!("sets `{value}`"),
@@ -54,9 +60,12 @@ pub struct Verdict<'a> {
     losers: Vec<Claim<'a>>,
 }
 
-pub fn judge<'a>(name: &str, claims: &[Claim<'a>], catalog: &Catalog) -> Result<Verdict<'a>> {
+pub fn judge<'a>(name: &str, phase: Phase, claims: &[Claim<'a>], catalog: &Catalog) -> Result<Verdict<'a>> {
+    let loses = |claim: &Claim<'a>, other: &Claim<'a>| {
+        claim.yields_to(other, catalog) && !(phase == Phase::Build && claim.outlives(other))
+    };
     let (losers, standing): (Vec<_>, Vec<_>) =
-        claims.iter().cloned().partition(|claim| claims.iter().any(|other| claim.yields_to(other, catalog)));
+        claims.iter().cloned().partition(|claim| claims.iter().any(|other| loses(claim, other)));
     let (mut finals, additions): (Vec<_>, Vec<_>) = standing.into_iter().partition(Claim::is_final);
     // A value given outright explains itself better than the same value derived.
     finals.sort_by_key(|claim| claim.follows.is_none());
@@ -124,7 +133,11 @@ impl Verdict<'_> {
             {
                 vec![(Action::Prepend, before), (Action::Append, after)]
             }
-            _ => vec![(Action::Set, [before, winner.into_iter().collect(), after].concat())],
+            _ => {
+                let (earlier, later): (Vec<_>, Vec<_>) =
+                    after.into_iter().partition(|claim| winner.is_some_and(|winner| claim.layer < winner.layer));
+                vec![(Action::Set, [before, earlier, winner.into_iter().collect(), later].concat())]
+            }
         };
         let present = groups.into_iter().filter(|(_, claims)| !claims.is_empty() || inherited.is_some());
         present.map(|(action, claims)| self.entry(name, declaration, action, &claims, inherited)).collect()

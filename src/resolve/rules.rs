@@ -294,7 +294,7 @@ impl<'a> Pass<'a> {
     }
 
     fn decide(&mut self, name: &str, declaration: &'a Declaration) -> Result<()> {
-        let verdict = claims::judge(name, &self.claims_on(name, declaration, 0), self.catalog)?;
+        let verdict = claims::judge(name, declaration.phase, &self.claims_on(name, declaration, 0), self.catalog)?;
         verdict.check_against_plan(name, &self.facts.target.arch)?;
         let variable = declaration.inherits.as_deref().filter(|_| !self.facts.toolchain.preview);
         let words = variable.and_then(|variable| Some(self.facts.machine.variables.get(variable)?.trim()));
