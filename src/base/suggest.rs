@@ -1,5 +1,7 @@
 //! Turns a mistyped name into an error that offers the right one.
 
+use indexmap::IndexSet;
+
 use super::Error;
 
 const MOST_NAMES_LISTED: usize = 24;
@@ -17,7 +19,7 @@ pub fn closest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
 
 /// "unknown `what`", with the closest name or else the list of names as the fix.
 pub fn unknown<'a>(what: &str, given: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
-    let known: Vec<&str> = known.into_iter().collect();
+    let known = Vec::from_iter(known.into_iter().collect::<IndexSet<&str>>());
     let error = Error::new(format!("unknown {what} `{given}`"));
     match closest(given, known.iter().copied()) {
         Some(name) => error.fix(format!("did you mean `{name}`?")),

@@ -117,6 +117,9 @@ fn describe(error: &serde_yaml::Error, usual_fix: &str) -> Fault {
     if let Some((line, column)) = place {
         cause = cause.replacen(&format!(" at line {line} column {column}"), "", 1);
     }
+    if let Some((start, _)) = cause.split_once("expected struct ") {
+        cause = format!("{start}expected `name: value` entries");
+    }
     // "unknown field `a`, expected one of `b`, `c`"
     let mut quoted = cause.split('`').skip(1).step_by(2);
     let suggestion =

@@ -129,6 +129,12 @@ impl Gpu {
         Self { vendor, visible: true, ..Self::default() }
     }
 
+    /// A product name without its maker and brand.
+    pub fn short_name(name: &str) -> String {
+        let brands = ["AMD", "NVIDIA", "Instinct", "GeForce", "Tesla"];
+        name.split_whitespace().filter(|word| !brands.contains(word)).collect::<Vec<_>>().join(" ")
+    }
+
     pub fn set_state(&mut self, state: State) {
         self.state = state;
         self.visible = state == State::Usable;

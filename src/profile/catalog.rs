@@ -231,10 +231,11 @@ impl Catalog {
         self.lineage(entry).iter().any(|entry| entry.profile.site.is_some())
     }
 
-    /// The application that `--app NAME` means.
+    /// The application that `--app NAME` means. A user's profile needs no `application` section to be named so.
     pub fn application(&self, name: &str) -> Result<&Entry> {
         let all = || self.entries().filter(|entry| self.is_application(entry));
-        let found = all().find(|entry| entry.name().eq_ignore_ascii_case(name));
+        let plain = self.entries().filter(|entry| !entry.is_bundled() && !self.is_site(entry));
+        let found = all().chain(plain).find(|entry| entry.name().eq_ignore_ascii_case(name));
         found.ok_or_else(|| suggest::unknown("application", name, all().map(Entry::name)))
     }
 
@@ -247,6 +248,11 @@ impl Catalog {
         let found: Vec<_> =
             all().filter(|entry| other_names(entry).any(|other| other.eq_ignore_ascii_case(name))).collect();
         if found.is_empty() {
+            if let Some(entry) = self.get(name).ok().filter(|entry| !entry.is_bundled()) {
+                return Err(Error::new(format!("{} has the name `{name}`, but describes no site", entry.file)).fix(
+                    "give it a `site` section, as `gputune profile new` does, or another name and `extends: [SITE]`",
+                ));
+            }
             return Err(suggest::unknown("site", name, all().map(Entry::name).chain(all().flat_map(other_names))));
         }
         Ok(found)
@@ -292,7 +298,8 @@ fn user_files() -> Result<Vec<PathBuf>> {
     for path in folders::search_path("GPUTUNE_PROFILE_PATH") {
         found.extend(yaml_files(&path).map_err(|error| error.at("GPUTUNE_PROFILE_PATH"))?);
     }
-    if let Some(folder) = folders::config().map(|folder| folder.join("profiles")).filter(|folder| folder.exists()) {
+    let configured = folders::config().into_iter().flat_map(|folder| [folder.join("profiles"), folder]);
+    for folder in configured.filter(|folder| folder.exists()) {
         found.extend(yaml_files(&folder)?);
     }
     Ok(found)

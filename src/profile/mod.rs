@@ -28,7 +28,7 @@ pub use list::List;
 pub use rule::{Evidence, Leftover, Rule, Table, Values};
 pub use setting::{Declaration, Kind, Phase, ValueType, truth};
 pub use site::{Signal, Site};
-pub use validate::check_name;
+pub use validate::{check_model, check_name};
 
 /// One YAML file.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

@@ -78,7 +78,7 @@ pub enum Leftover {
 /// What a rule was measured on, and what was seen. Elsewhere the rule still applies, with a note.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "fields such as {gpu: MI250X, effect: 10% faster}")]
 pub struct Evidence {
     pub gpu: Option<String>,
     pub toolkit: Option<Version>,
@@ -95,7 +95,7 @@ pub struct Evidence {
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "columns and rows, as in {columns: [Size, Seconds], rows: [[a8, 8.4]]}")]
 pub struct Table {
     pub caption: Option<String>,
     pub columns: Vec<String>,

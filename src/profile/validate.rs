@@ -6,6 +6,7 @@ use regex_lite::Regex;
 
 use super::{Application, Catalog, Condition, Declaration, Entry, Kind, Phase, Rule, Site, architecture, placeholder};
 use crate::base::{Error, Result, files, quote, suggest};
+use crate::machine::Gpu;
 
 /// The keys and list indices that lead to a fault.
 type Trail = Vec<String>;
@@ -37,6 +38,15 @@ pub fn check_name(what: &str, name: &str) -> Result<()> {
     }
     Err(Error::new(format!("`{}` cannot be the name of {what}", name.escape_debug()))
         .fix("use letters, digits, `-`, `_` and `.`, with a letter or digit first"))
+}
+
+/// A product name, as vendors' programs print it, would never equal a model and so never match.
+pub fn check_model(name: &str) -> Result<()> {
+    if Gpu::short_name(name) == name.trim() {
+        return Ok(());
+    }
+    Err(Error::new(format!("`{name}` is a product name, and GPUs are matched by their short model name"))
+        .fix("write it as the Model column of `gputune detect` does, such as MI250X or H100"))
 }
 
 fn check_pattern(pattern: &str) -> Result<()> {
@@ -123,6 +133,7 @@ impl<'a> Checker<'a> {
             });
             self.expect(&["site", "arch"], fitting);
         }
+        site.gpu.iter().for_each(|name| self.expect(&["site", "gpu"], check_model(name)));
         for signal in site.recognise.iter().flatten() {
             if signal.host.is_none()
                 && signal.file.is_none()
@@ -174,6 +185,9 @@ impl<'a> Checker<'a> {
         for condition in condition.walk() {
             for arch in condition.arch.iter().flat_map(|list| list.iter()).filter(|arch| !arch.contains('*')) {
                 self.expect(&at("arch"), architecture::parse(arch).map(drop));
+            }
+            for name in condition.gpu.iter().flat_map(|list| list.iter()) {
+                self.expect(&at("gpu"), check_model(name));
             }
             if let Some(name) = condition.app.as_ref().and_then(|test| test.name.as_ref()) {
                 self.expect(

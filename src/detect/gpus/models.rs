@@ -44,17 +44,12 @@ pub fn identify(gpus: &mut [Gpu]) {
                 Gpu { model: entry.model.clone(), arch: Some(entry.arch.clone()), apu: entry.apu, ..Gpu::default() };
             gpu.learn(facts, "model table");
         }
-        let model = gpu.name.as_deref().map(short_name);
+        let model = gpu.name.as_deref().map(Gpu::short_name);
         gpu.learn(Gpu { model, ..Gpu::default() }, "its name");
         gpu.integrated |=
             gpu.arch.as_ref().is_some_and(|arch| TABLE.integrated.iter().any(|listed| glob::matches(listed, arch)));
         gpu.apu |= gpu.integrated;
     }
-}
-
-fn short_name(name: &str) -> String {
-    let brands = ["AMD", "NVIDIA", "Instinct", "GeForce", "Tesla"];
-    name.split_whitespace().filter(|word| !brands.contains(word)).collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]
