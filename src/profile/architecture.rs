@@ -87,6 +87,11 @@ pub fn processor(arch: &str) -> &str {
     }
 }
 
+/// An AMD architecture without its minor version and stepping: `gfx10` for `gfx1032`.
+pub fn generation(arch: &str) -> &str {
+    arch.get(..arch.len().saturating_sub(2)).unwrap_or(arch)
+}
+
 /// Whether a list as build systems take it (`80-real;90`, `gfx90a,gfx942`) names exactly these processors.
 pub fn same(list: &str, arch: &[String]) -> bool {
     let items = list.split([';', ',', ' ']).filter(|item| !item.is_empty());

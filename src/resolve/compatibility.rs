@@ -73,6 +73,14 @@ pub fn builds(toolkit: &Toolkit, arch: &str) -> Result<()> {
     Err(Error::new(format!("{toolkit} cannot build for {arch}")).fix(fix))
 }
 
+/// For a preview, which has only a version to go by.
+pub fn assumed_builds(kind: Backend, version: &Version, arch: &str) -> Option<Finding> {
+    let needs = TOOLKITS.architectures.get(table_key(arch)).filter(|needs| !needs.contains(version))?;
+    let kind = kind.title();
+    let finding = Finding::warning(format!("The assumed {kind} {version} cannot build for {arch}."));
+    Some(finding.fix(format!("{arch} needs {kind} {needs}")))
+}
+
 /// The newest CUDA that a driver runs in full.
 fn max_cuda(driver: &Driver) -> Option<Version> {
     let shipped_with = |version: &Version| {

@@ -39,6 +39,11 @@ pub fn resolve(machine: &Machine, catalog: &Catalog, request: &Request) -> Resul
     Ok(plan)
 }
 
+/// A faulty `--set` fails with every compiler, each time in other words; the best compiler's are the true ones.
+fn is_repeat(seen: &Error, error: &Error) -> bool {
+    seen.cause == error.cause || [seen, error].iter().all(|error| error.cause.starts_with("--set"))
+}
+
 struct Resolver<'a> {
     machine: &'a Machine,
     catalog: &'a Catalog,
@@ -63,7 +68,7 @@ impl Resolver<'_> {
                     plan.findings.splice(0..0, passed_over);
                     return Ok(plan);
                 }
-                Err(error) if refusals.iter().any(|seen| seen.cause == error.cause) => {}
+                Err(error) if refusals.iter().any(|seen| is_repeat(seen, &error)) => {}
                 Err(error) => refusals.push(error),
             }
         }

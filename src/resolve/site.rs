@@ -29,7 +29,7 @@ impl ChosenSite<'_> {
         backend.zip(self.backend()).is_none_or(|(wanted, has)| wanted == Backend::Cpu || wanted == has)
     }
 
-    fn describe(&self) -> String {
+    pub fn describe(&self) -> String {
         let hardware: Vec<String> = self.section.gpu.iter().cloned().chain(self.arch()).collect();
         format!("{} ({})", self.entry.name(), hardware.join(", "))
     }

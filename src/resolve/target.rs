@@ -4,7 +4,7 @@ use super::Request;
 use super::site::{self, ChosenSite};
 use crate::base::{Error, Finding, Result};
 use crate::machine::{Backend, Driver, Gpu, Machine, Origin, Toolkit};
-use crate::profile::{Catalog, architecture};
+use crate::profile::{Catalog, architecture, check_model};
 
 const NAME_A_TARGET: &str =
     "name the GPUs with --arch ARCH, --site NAME or --machine FILE, or build without them with --backend cpu";
@@ -27,6 +27,7 @@ pub fn choose<'a>(
     request: &Request,
     findings: &mut Vec<Finding>,
 ) -> Result<Target<'a>> {
+    request.gpu.as_deref().map(check_model).transpose().map_err(|error| error.at("--gpu"))?;
     let named_arch = named_architectures(request)?;
     let named_backend = named_backend(machine, request, &named_arch)?;
     let site = site::choose(machine, catalog, request, (named_backend, &named_arch), findings)?;
@@ -55,7 +56,29 @@ pub fn choose<'a>(
     };
     let driver = here.first().and_then(|gpu| machine.driver(gpu.vendor));
     findings.extend(disagreeing_variables(machine, backend, &arch));
+    if backend != Backend::Cpu && !request.arch.is_empty() {
+        findings.extend(match site.as_ref().filter(|_| !site_arch.is_empty()) {
+            Some(site) => (!site_arch.iter().any(|has| is_target(has))).then(|| other_than_site(site, &arch)),
+            None => other_than_gpus(machine, request, is_target),
+        });
+    }
     Ok(Target { backend, arch, gpu, driver, site, origin, may_preview })
+}
+
+fn other_than_site(site: &ChosenSite<'_>, arch: &[String]) -> Finding {
+    Finding::warning(format!("Code for {} will not run on the site {}.", arch.join(", "), site.describe()))
+        .fix("drop --arch, or pass --site none if it is for another machine")
+}
+
+fn other_than_gpus(machine: &Machine, request: &Request, is_target: impl Fn(&str) -> bool) -> Option<Finding> {
+    let known: Vec<&Gpu> = machine.gpus.iter().filter(|gpu| gpu.arch.is_some()).collect();
+    let served = known.iter().any(|gpu| gpu.overridden_arch.iter().chain(&gpu.arch).any(|has| is_target(has)));
+    let message = format!("--arch names none of the GPUs on {}: {}.", place(request), describe(&known));
+    (!known.is_empty() && !served).then(|| Finding::warning(message).fix("drop --arch to build for them"))
+}
+
+fn place(request: &Request) -> &'static str {
+    if request.machine_from_file { "the saved machine" } else { "this machine" }
 }
 
 fn distinct<T: PartialEq>(items: impl Iterator<Item = T>) -> Vec<T> {
@@ -130,7 +153,7 @@ fn from_gpus(
     backend: Option<Backend>,
     findings: &mut Vec<Finding>,
 ) -> Result<(Vec<String>, String)> {
-    let place = if request.machine_from_file { "the saved machine" } else { "this machine" };
+    let place = place(request);
     let mut gpus: Vec<&Gpu> =
         machine.gpus.iter().filter(|gpu| backend.is_none_or(|only| only == gpu.vendor.into())).collect();
     if gpus.is_empty() {
@@ -148,9 +171,13 @@ fn from_gpus(
         findings
             .push(Finding::warning("The only GPU is an integrated one, which the vendor's libraries may not support."));
     }
-    let arch = distinct(gpus.iter().filter_map(|gpu| gpu.arch.as_deref()));
+    let arch = distinct(gpus.iter().filter_map(|gpu| gpu.arch.as_deref()).chain(overridden(&gpus, findings)));
     if arch.is_empty() {
-        let troubles: String = machine.findings.iter().map(|finding| format!("\n  {}", finding.message)).collect();
+        let line = |finding: &Finding| match &finding.fix {
+            Some(fix) => format!("\n  {} ({fix})", finding.message),
+            None => format!("\n  {}", finding.message),
+        };
+        let troubles: String = machine.findings.iter().map(line).collect();
         return Err(Error::new(format!(
             "{place} has {}, whose architecture could not be read{troubles}",
             describe(&gpus)
@@ -161,10 +188,26 @@ fn from_gpus(
     Ok((arch, format!("{} on {place}", describe(&gpus))))
 }
 
+/// What the runtime takes these GPUs for, since it loads only code built for that. An override that crosses a
+/// generation cannot work, and detection has said to remove it.
+fn overridden<'a>(gpus: &[&'a Gpu], findings: &mut Vec<Finding>) -> Vec<&'a str> {
+    let pairs = gpus.iter().filter_map(|gpu| gpu.arch.as_deref().zip(gpu.overridden_arch.as_deref()));
+    let pairs = distinct(pairs);
+    if pairs.iter().any(|(real, claimed)| architecture::generation(real) != architecture::generation(claimed)) {
+        return Vec::new();
+    }
+    findings.extend(pairs.iter().map(|(real, claimed)| {
+        Finding::warning(format!(
+            "HSA_OVERRIDE_GFX_VERSION makes the runtime take the {real} GPU for {claimed}, so the plan builds for both."
+        ))
+        .fix(format!("--arch {claimed} is enough if it is always set"))
+    }));
+    pairs.into_iter().map(|(_, claimed)| claimed).collect()
+}
+
 fn refuse_toolkit_without_target(machine: &Machine, backend: Option<Backend>, place: &str) -> Result<()> {
     let counts = |toolkit: &&Toolkit| {
         backend.is_none_or(|only| only == toolkit.kind)
-            && toolkit.origin != Origin::Saved
             && (toolkit.problem.is_none() || toolkit.origin.is_users_choice())
     };
     let cause = match (machine.toolkits.iter().find(counts), backend) {

@@ -39,8 +39,11 @@ pub fn candidates<'a>(
         let broken = toolkits.iter().filter_map(|toolkit| compatibility::usable(toolkit).err());
         return Ok(vec![without_toolkit(machine, target, wish, broken.collect())]);
     }
-    let combinations = toolkits.into_iter().flat_map(|toolkit| match checked(toolkit, target) {
-        Ok(toolchain) => compilers.combine(&toolchain),
+    let combinations = toolkits.iter().flat_map(|toolkit| match checked(toolkit, target) {
+        Ok(mut toolchain) => {
+            toolchain.findings.extend(also_installed(toolkit, &toolkits, target));
+            compilers.combine(&toolchain)
+        }
         Err(error) => vec![Err(error)],
     });
     Ok(combinations.collect())
@@ -73,6 +76,16 @@ fn toolkits<'a>(machine: &'a Machine, target: &Target<'_>) -> Result<Vec<&'a Too
         Some(other) => Err(Error::new(format!("two toolkits are asked for: {chosen} and {other}"))
             .fix(format!("unset {} or {}, or settle it with --toolkit", chosen.origin, other.origin))),
     }
+}
+
+/// Where nothing in the environment points at a toolkit, names the other releases that would have done.
+fn also_installed(chosen: &Toolkit, all: &[&Toolkit], target: &Target<'_>) -> Option<Finding> {
+    let rivals = all.iter().filter(|other| other.version != chosen.version && checked(other, target).is_ok());
+    let mut versions: Vec<String> = rivals.filter_map(|other| Some(other.version.as_ref()?.to_string())).collect();
+    versions.dedup();
+    let message = format!("Passed over {} {}, also installed.", chosen.kind.title(), versions.join(", "));
+    (chosen.origin == Origin::Standard && !versions.is_empty())
+        .then(|| Finding::note(message).fix("load the module of the one you want, or name it with --toolkit"))
 }
 
 fn checked<'a>(toolkit: &'a Toolkit, target: &Target<'_>) -> Result<Toolchain<'a>> {
@@ -124,6 +137,11 @@ fn without_toolkit<'a>(
         "This is a preview, since {kind} is not here: nothing can be built or run from it.{assumptions}"
     ))
     .fix(format!("on the machine itself, {remedy} and configure again"));
+    let unfit = toolkit_version.iter().flat_map(|version| {
+        target.arch.iter().filter_map(move |arch| compatibility::assumed_builds(target.backend, version, arch))
+    });
+    let findings =
+        broken.into_iter().map(|error| Finding::warning(error.cause)).chain([preview]).chain(unfit).collect();
     Ok(Toolchain {
         preview: true,
         assumed,
@@ -131,7 +149,7 @@ fn without_toolkit<'a>(
         driver_version: seen_driver.or(stated_driver),
         family,
         offload: family.map(|family| matches!(family, CompilerFamily::Clang | CompilerFamily::Amdclang)),
-        findings: broken.into_iter().map(|error| Finding::warning(error.cause)).chain([preview]).collect(),
+        findings,
         ..Toolchain::default()
     })
 }

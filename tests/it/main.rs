@@ -12,6 +12,7 @@ mod detect_captures;
 mod detect_gpus;
 mod detect_software;
 mod documentation;
+mod first_use;
 mod generated_scripts;
 mod install;
 mod job;

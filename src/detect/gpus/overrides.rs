@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::kfd;
 use crate::base::Finding;
 use crate::machine::{Gpu, Vendor};
+use crate::profile::architecture::generation;
 
 const OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";
 
@@ -51,9 +52,4 @@ fn parse(value: &str) -> Option<String> {
     let numbers: Vec<u8> = value.split('.').map(|number| number.parse().ok()).collect::<Option<_>>()?;
     let [major @ ..=63, minor, stepping] = numbers[..] else { return None };
     Some(kfd::arch(major.into(), minor.into(), stepping.into()))
-}
-
-/// An architecture without its minor version and stepping.
-fn generation(arch: &str) -> &str {
-    arch.get(..arch.len().saturating_sub(2)).unwrap_or(arch)
 }

@@ -76,6 +76,12 @@ pub fn find(tree: &Tree, flag: Option<&Path>, saved: &[Toolkit]) -> Software {
         },
     );
     let (mut toolkits, findings): (Vec<Toolkit>, Vec<_>) = rocm.into_iter().chain(cuda.into_iter().flatten()).unzip();
+    for named in toolkits.iter_mut().filter(|toolkit| toolkit.origin == Origin::Flag && toolkit.problem.is_some()) {
+        let root = &named.root;
+        if root.is_dir() && !rocm::is_toolkit(root) && !cuda::is_toolkit(root) && named.version.is_none() {
+            named.problem = Some("it holds neither ROCm's bin/hipcc nor CUDA's bin/nvcc".to_owned());
+        }
+    }
     toolkits.sort_by_key(|toolkit| match toolkit.origin {
         Origin::Flag => (0, None),
         Origin::Variable(_) => (1, None),
