@@ -79,7 +79,7 @@ Pass Smearing::ape_pass(const Links& from, const Links& to) const {
 
 // With the products of two links in line at hand, a tall rectangle is a staple with long sides. The two
 // wide rectangles are one staple with a long middle, summed over the planes before its last link is
-// multiplied in. That makes 38 products of the 72 in the definition.
+// multiplied in. That leaves 39 products per link of the 84 in the definition.
 Step Smearing::rotation(Pass pass, double staple_weight, double rectangle_weight, const Links& from,
                         const Links& to) const {
   pass.finish = Finish::exponentiate;
