@@ -7,7 +7,7 @@ extends: [qmc-offload]
 
 application:
   recognise:
-    - {file: CMakeLists.txt, contains: '(?i)project\s*\(\s*"?qmcpack\b'}
+    - {file: CMakeLists.txt, contains: '(?i)project\s*\(\s*"?qmcpack"?[\s)]'}
   version: {file: CMakeLists.txt, pattern: '(?i)project\s*\(\s*"?qmcpack"?\s+VERSION\s+(\d+(?:\.\d+)*)'}
   latest: "4.3.0"
   versions: ">=3.15, <=4.3"
@@ -23,7 +23,7 @@ settings:
   QMC_GPU:
     phase: build
     type: list
-    values: [openmp, cuda, hip, sycl, ""]
+    values: [openmp, cuda, hip, ""]
     meaning: The GPU features to build, parted by semicolons.
     default: derived from the first architecture
     hazard: Releases before 4.0 do not read it, and silently build for the CPU.
@@ -97,8 +97,8 @@ settings:
     default: ON for AMD, except in 4.0 with HIP 5.5 or later; OFF for NVIDIA
     hazard: It is forced OFF unless both OpenMP offload and the vendor's language are built, whatever the cache says.
     exists:
-      - {backend: [rocm, cuda], setting: {QMC_GPU: "*openmp*"}}
-      - {backend: [rocm, cuda], setting: {ENABLE_OFFLOAD: "ON"}}
+      - {backend: [rocm, cuda], setting: {QMC_GPU: "*openmp*"}, not: {setting: {QMC_GPU: openmp}}}
+      - {backend: [rocm, cuda], setting: {ENABLE_OFFLOAD: "ON", ENABLE_CUDA: "ON"}}
     follows: {mem-associated: {true: "ON", false: "OFF"}}
     defines: {QMC_OFFLOAD_MEM_ASSOCIATED: "ON"}
   QMC_MPI:
@@ -187,9 +187,24 @@ rules:
   - id: old-arch-options
     when: {app: ">=3.16", backend: [rocm, cuda]}
     forbid: {HIP_ARCH: defined, CUDA_ARCH: defined, QMC_CUDA: enabled}
-    reason: This release stops at that option of an earlier one.
+    reason: QMCPACK stops at the architecture options that it has dropped.
     source: *cmake
 
+  - id: cuda-on-amd
+    when: {backend: [rocm, cpu], setting: {QMC_GPU: "*cuda*"}}
+    error: QMC_GPU names cuda, but the plan is not for an NVIDIA GPU.
+    fix: &target drop it, or choose the GPUs with --arch or --site
+    source: *manual
+  - id: hip-on-nvidia
+    when: {backend: [cuda, cpu], setting: {QMC_GPU: "*hip*"}}
+    error: QMC_GPU names hip, but the plan is not for an AMD GPU.
+    fix: *target
+    source: *manual
+  - id: no-gpu-code
+    when: {backend: [rocm, cuda], not: [{setting: {QMC_GPU: "?*"}}, {setting: {ENABLE_CUDA: "ON"}}, {setting: {ENABLE_OFFLOAD: "ON"}}]}
+    warning: With these options QMCPACK is built for the CPU alone.
+    fix: drop them, or say so with --backend cpu
+    source: *manual
   - id: no-mpi
     when: {mpi: false, not: {setting: {QMC_MPI: "*"}}}
     warning: QMCPACK builds with MPI by default, and no MPI compiler wrapper was found.

@@ -131,3 +131,15 @@ fn explain_gives_the_evidence_and_what_lost() {
     assert_eq!(sandbox.run(&["explain", "host-register", "--json"]).json()["value"], "true");
     sandbox.run(&["explain", "host-regster"]).fails_with(&["host-register"]);
 }
+
+#[test]
+fn gpu_features_must_go_with_the_target() {
+    let sandbox = Sandbox::new();
+    sandbox.configure("--site frontier --app qmcpack --set QMC_GPU=openmp;cuda").fails_with(&["cuda", "--arch"]);
+    sandbox.configure("--arch sm_80 --app qmcpack --set QMC_GPU=hip").fails_with(&["hip", "--arch"]);
+    assert_contains(&sandbox.planned("--site frontier --app qmcpack --set QMC_GPU=").findings(), &["CPU alone"]);
+    let offload_only = sandbox.planned("--site frontier --app qmcpack --set QMC_GPU=openmp");
+    assert_eq!(offload_only.value("QMC_OFFLOAD_MEM_ASSOCIATED"), None);
+    sandbox.write("tools/CMakeLists.txt", "project(qmcpack-tools VERSION 4.0.0)");
+    sandbox.configure("tools").fails_with(&["no application was recognised"]);
+}
