@@ -21,7 +21,7 @@ pub fn compare(plan: &Plan, here: &Machine) -> Vec<Finding> {
         return findings;
     }
     findings.extend(toolkit(plan, here));
-    findings.extend(plan.toolkit.iter().flat_map(detect::mixtures));
+    findings.extend(plan.toolkit.iter().flat_map(|toolkit| detect::mixtures(toolkit, &here.toolkits)));
     let driver = plan.backend.vendor().and_then(|vendor| here.driver(vendor)?.version.as_ref());
     if let Some(message) = change("the driver", plan.driver_version.as_ref(), driver) {
         findings.push(

@@ -57,7 +57,7 @@ pub fn plan(inputs: &Inputs, folder: &Path) -> Result<Plan> {
         plan_folder: absolute(folder)?,
     };
     let mut plan = resolve::resolve(&machine, &catalog, &request)?;
-    plan.findings.extend(plan.toolkit.iter().flat_map(detect::mixtures));
+    plan.findings.extend(plan.toolkit.iter().flat_map(|toolkit| detect::mixtures(toolkit, &machine.toolkits)));
     Ok(plan)
 }
 

@@ -56,6 +56,7 @@ pub fn choose<'a>(
     };
     let driver = here.first().and_then(|gpu| machine.driver(gpu.vendor));
     findings.extend(disagreeing_variables(machine, backend, &arch));
+    findings.extend(disagreeing_flags(machine, backend, &arch));
     if backend != Backend::Cpu && !request.arch.is_empty() {
         findings.extend(match site.as_ref().filter(|_| !site_arch.is_empty()) {
             Some(site) => (!site_arch.iter().any(|has| is_target(has))).then(|| other_than_site(site, &arch)),
@@ -238,4 +239,24 @@ fn disagreeing_variables(machine: &Machine, backend: Backend, arch: &[String]) -
             .fix(format!("unset {name}, or pass what you want as --arch"))
         })
         .collect()
+}
+
+/// Flags that the build inherits and that name an architecture which the plan was not checked for.
+fn disagreeing_flags(machine: &Machine, backend: Backend, arch: &[String]) -> Vec<Finding> {
+    let names: &[&str] = match backend {
+        Backend::Cuda => &["CXXFLAGS", "CUDAFLAGS", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"],
+        Backend::Rocm => &["CXXFLAGS", "HIPFLAGS"],
+        Backend::Cpu => &[],
+    };
+    let is_foreign = |word: &&str| {
+        (word.starts_with("gfx") || word.starts_with("sm_"))
+            && architecture::parse(word).is_ok()
+            && !arch.iter().any(|planned| architecture::processor(planned) == architecture::processor(word))
+    };
+    let warning = |name: &&str| {
+        let foreign = machine.variables.get(*name)?.split([' ', '=', ',', ':', '"', '[', ']']).find(is_foreign)?;
+        let message = format!("{name} names {foreign}, and the plan is for {}.", arch.join(", "));
+        Some(Finding::warning(message).fix(format!("take it out of {name}, or pass what you want as --arch")))
+    };
+    names.iter().filter_map(warning).collect()
 }

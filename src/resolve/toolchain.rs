@@ -67,7 +67,12 @@ fn toolkits<'a>(machine: &'a Machine, target: &Target<'_>) -> Result<Vec<&'a Too
         }
         _ => 4,
     });
-    let Some(&chosen) = all.first().filter(|toolkit| toolkit.origin.is_users_choice()) else { return Ok(all) };
+    let Some(&chosen) = all.first().filter(|toolkit| toolkit.origin.is_users_choice()) else {
+        // Naming one ROCm's compiler names that ROCm.
+        let home = named(machine, "CXX").and_then(|compiler| compiler.toolkit.as_ref());
+        let implied = all.iter().find(|toolkit| Some(&toolkit.root) == home).copied();
+        return Ok(implied.map_or(all, |toolkit| vec![toolkit]));
+    };
     match all
         .iter()
         .find(|other| chosen.origin != Origin::Flag && other.origin.is_users_choice() && other.root != chosen.root)
@@ -160,6 +165,10 @@ fn can_offload(toolkit: Option<&Toolkit>, compiler: &Compiler) -> bool {
         && compatibility::offload_gap(toolkit, compiler).is_none()
 }
 
+fn named<'a>(machine: &'a Machine, variable: &str) -> Option<&'a Compiler> {
+    machine.compilers.iter().find(|compiler| matches!(&compiler.origin, Origin::Variable(name) if name == variable))
+}
+
 fn works(compiler: &Compiler) -> Result<()> {
     let Some(problem) = &compiler.problem else { return Ok(()) };
     Err(Error::new(format!(
@@ -177,20 +186,13 @@ struct Compilers<'a, 'b> {
 }
 
 impl<'a> Compilers<'a, '_> {
-    fn named(&self, variable: &str) -> Option<&'a Compiler> {
-        self.machine
-            .compilers
-            .iter()
-            .find(|compiler| matches!(&compiler.origin, Origin::Variable(name) if name == variable))
-    }
-
     fn working(&self) -> impl Iterator<Item = &'a Compiler> {
         let is_c = |compiler: &Compiler| matches!(&compiler.origin, Origin::Variable(name) if name == "CC");
         self.machine.compilers.iter().filter(move |compiler| compiler.problem.is_none() && !is_c(compiler))
     }
 
     fn combine(&self, base: &Toolchain<'a>) -> Vec<Result<Toolchain<'a>>> {
-        let ranked = self.named("CXX").map_or_else(|| self.ranked(base.toolkit), |chosen| vec![chosen]);
+        let ranked = named(self.machine, "CXX").map_or_else(|| self.ranked(base.toolkit), |chosen| vec![chosen]);
         if ranked.is_empty() {
             let mut toolchain = base.clone();
             let advice = "install or load one, or name it in CXX";
@@ -208,8 +210,8 @@ impl<'a> Compilers<'a, '_> {
         };
         let mut ranked: Vec<&Compiler> = self.working().filter(belongs).collect();
         ranked.sort_by_key(|compiler| {
-            let goes_with_cc =
-                self.named("CC").is_none_or(|c| (c.family, &c.version) == (compiler.family, &compiler.version));
+            let goes_with_cc = named(self.machine, "CC")
+                .is_none_or(|c| (c.family, &c.version) == (compiler.family, &compiler.version));
             let wished = self.wish.filter(|wish| !wish.offload || can_offload(toolkit, compiler));
             let wish_rank = wished.and_then(|wish| wish.prefer.iter().position(|family| *family == compiler.family));
             let wrapper_rank = match compiler.wrapper {
@@ -238,7 +240,7 @@ impl<'a> Compilers<'a, '_> {
         let offload = can_offload(base.toolkit, compiler);
         let mut toolchain = Toolchain {
             compiler: Some(Compiler {
-                c_path: self.named("CC").map(|c| c.path.clone()).or(compiler.c_path.clone()),
+                c_path: named(self.machine, "CC").map(|c| c.path.clone()).or(compiler.c_path.clone()),
                 offload_flags: compiler.offload_flags.clone().filter(|_| offload),
                 ..compiler.clone()
             }),
@@ -246,7 +248,7 @@ impl<'a> Compilers<'a, '_> {
             offload: Some(offload),
             ..base.clone()
         };
-        if let Some(c) = self.named("CC") {
+        if let Some(c) = named(self.machine, "CC") {
             works(c)?;
             if c.family != compiler.family {
                 let message = format!(
@@ -282,7 +284,7 @@ impl<'a> Compilers<'a, '_> {
     }
 
     fn cuda_host(&self, cuda: &Toolkit, compiler: &'a Compiler, findings: &mut Vec<Finding>) -> Result<&'a Compiler> {
-        if let Some(chosen) = self.named("CUDAHOSTCXX") {
+        if let Some(chosen) = named(self.machine, "CUDAHOSTCXX") {
             return works(chosen).and(compatibility::hosts(cuda, chosen)).map(|()| chosen);
         }
         let Err(refusal) = compatibility::hosts(cuda, compiler) else { return Ok(compiler) };

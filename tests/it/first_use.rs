@@ -125,3 +125,41 @@ fn what_a_profile_cannot_mean_is_refused_with_the_form_to_write() {
     let product = ["configure", "--no-kernels", "--arch", "sm_90", "--gpu", "NVIDIA H100"];
     sandbox.run(&product).fails_with(&["--gpu", "such as MI250X or H100"]);
 }
+
+#[test]
+fn a_rocms_compiler_in_cxx_brings_that_rocm() {
+    let (mut sandbox, _) = amd_machine();
+    let own = rocm(&sandbox, "mine/rocm", "6.2.4");
+    let plan = sandbox.set("CXX", format!("{own}/llvm/bin/clang++")).planned("--root root");
+    assert_eq!(plan.0["toolkit"]["root"], own);
+    assert!(!plan.findings().contains("Passed over"), "{}", plan.findings());
+}
+
+#[test]
+fn a_wrapper_on_path_is_a_mixture_only_if_it_calls_another_release() {
+    let sandbox = Sandbox::new();
+    let answer = |version: &str| format!("echo 'Cuda compilation tools, release {version}, V{version}.85'");
+    sandbox.script("cuda/bin/nvcc", &answer("12.4"));
+    for (version, mixed) in [("12.4", false), ("11.8", true)] {
+        sandbox.script("bin/nvcc", &answer(version));
+        let findings = sandbox.planned("--toolkit cuda --arch sm_80").findings();
+        assert_eq!(findings.contains("two CUDA installations are mixed"), mixed, "{findings}");
+    }
+}
+
+#[test]
+fn flags_and_options_that_name_another_target_are_reported() {
+    let (mut sandbox, _) = amd_machine();
+    sandbox.set("HIPFLAGS", "-I/gfx/include --offload-arch=gfx90a:xnack+");
+    assert!(!sandbox.planned("--root root").findings().contains("HIPFLAGS"));
+    sandbox.set("HIPFLAGS", "-O3 --offload-arch=gfx90a,gfx906");
+    assert_contains(&sandbox.planned("--root root").findings(), &["HIPFLAGS names gfx906"]);
+    sandbox.configure("--root root --app qmcpack --set QMC_GPU=openmp;cuda").fails_with(&["QMC_GPU does not match"]);
+}
+
+#[test]
+fn a_project_whose_name_only_starts_with_an_applications_is_not_that_application() {
+    let sandbox = Sandbox::new();
+    sandbox.write("tools/CMakeLists.txt", "project(qmcpack-tools VERSION 4.0.0)\n");
+    sandbox.configure("tools --backend cpu").fails_with(&["no application was recognised"]);
+}

@@ -116,7 +116,8 @@ fn merged(candidates: impl Iterator<Item = Candidate>) -> Vec<Candidate> {
 }
 
 /// Reports each variable and search path that leads a build or a program to another installation than `chosen`.
-pub fn mixtures(chosen: &Toolkit) -> Vec<Finding> {
+/// `found` is every toolkit that detection saw.
+pub fn mixtures(chosen: &Toolkit, found: &[Toolkit]) -> Vec<Finding> {
     let (roots, searched): (&[&str], [(&str, &str); 2]) = match chosen.kind {
         Backend::Rocm => {
             (&["ROCM_PATH", "ROCM_HOME", "HIP_PATH"], [("PATH", "hipcc"), ("LD_LIBRARY_PATH", "libamdhip64.so")])
@@ -127,11 +128,17 @@ pub fn mixtures(chosen: &Toolkit) -> Vec<Finding> {
         ),
     };
     let named = roots.iter().filter_map(|name| Some((*name, Candidate::from_variable(name)?.root)));
-    let found = searched.into_iter().filter_map(|(name, file)| {
+    let is_other_release = |nvcc: &Path| {
+        let behind = |toolkit: &&Toolkit| toolkit.compiler.as_deref().map(tree::resolved) == Some(tree::resolved(nvcc));
+        found.iter().find(behind).is_some_and(|toolkit| toolkit.version.is_some() && toolkit.version != chosen.version)
+    };
+    let on_paths = searched.into_iter().filter_map(|(name, file)| {
         let file = folders::search_path(name).into_iter().map(|folder| folder.join(file)).find(|file| file.exists())?;
-        // A wrapper script stands outside the toolkit that it calls.
-        let is_wrapper =
-            name == "PATH" && chosen.kind == Backend::Cuda && !tree::resolved(&file).with_extension("profile").exists();
+        // A wrapper script stands outside the toolkit that it calls, so only its version can tell.
+        let is_wrapper = name == "PATH"
+            && chosen.kind == Backend::Cuda
+            && !tree::resolved(&file).with_extension("profile").exists()
+            && !is_other_release(&file);
         (!is_wrapper && !file.starts_with(&chosen.root)).then(|| (name, tree::resolved(&file)))
     });
     let (kind, root) = (chosen.kind.title(), chosen.root.display());
@@ -142,7 +149,7 @@ pub fn mixtures(chosen: &Toolkit) -> Vec<Finding> {
         ))
         .fix(format!("unload the other module, or point {name} into {root}"))
     };
-    named.chain(found).filter(|(_, place)| !place.starts_with(&chosen.root)).map(finding).collect()
+    named.chain(on_paths).filter(|(_, place)| !place.starts_with(&chosen.root)).map(finding).collect()
 }
 
 /// The usual places of a toolkit: under the machine's root, in the active conda or Python environment, and in

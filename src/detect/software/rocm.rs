@@ -53,7 +53,9 @@ pub fn candidates(tree: &Tree, path: &SearchPath) -> Vec<Candidate> {
     let on_path = ["hipcc", "amdclang++"].into_iter().flat_map(|name| path.all(name));
     let on_path = on_path.filter_map(|program| Some(Candidate::new(&root_above(&program)?, Origin::Path)));
     let usual = usual_places(tree, &INSTALLED, "_rocm_sdk_devel", &["ROCM_HOME", "HIP_PATH", "CRAY_ROCM_DIR"]);
-    Candidate::from_variable("ROCM_PATH").into_iter().chain(on_path).chain(usual).collect()
+    let around_cxx = path.named_by("CXX", "CXXFLAGS").and_then(|(program, _)| root_above(&program));
+    let around_cxx = around_cxx.map(|root| Candidate::new(&root, Origin::Standard));
+    Candidate::from_variable("ROCM_PATH").into_iter().chain(on_path).chain(usual).chain(around_cxx).collect()
 }
 
 pub fn inspect_all(mut candidates: Vec<Candidate>, path: &SearchPath) -> Vec<(Toolkit, Option<Finding>)> {
