@@ -175,12 +175,6 @@ rules:
     reason: Clang does not learn the toolkit's place from CMake.
     source: *manual
 
-  - id: cuda-elsewhere
-    when: {backend: [rocm, cpu], setting: {QMC_GPU: "*cuda*"}}
-    error: &other-backend QMC_GPU does not match the GPUs that the plan is for.
-    fix: &by-flag drop that setting, and choose with --arch or --backend
-  - {id: hip-elsewhere, when: {backend: [cuda, cpu], setting: {QMC_GPU: "*hip*"}}, error: *other-backend, fix: *by-flag}
-
   - id: science
     keep: [QMC_MIXED_PRECISION, QMC_COMPLEX]
     reason: It changes the results, so it is yours to choose.

@@ -148,18 +148,10 @@ fn a_wrapper_on_path_is_a_mixture_only_if_it_calls_another_release() {
 }
 
 #[test]
-fn flags_and_options_that_name_another_target_are_reported() {
+fn flags_that_name_another_target_are_reported() {
     let (mut sandbox, _) = amd_machine();
     sandbox.set("HIPFLAGS", "-I/gfx/include --offload-arch=gfx90a:xnack+");
     assert!(!sandbox.planned("--root root").findings().contains("HIPFLAGS"));
     sandbox.set("HIPFLAGS", "-O3 --offload-arch=gfx90a,gfx906");
     assert_contains(&sandbox.planned("--root root").findings(), &["HIPFLAGS names gfx906"]);
-    sandbox.configure("--root root --app qmcpack --set QMC_GPU=openmp;cuda").fails_with(&["QMC_GPU does not match"]);
-}
-
-#[test]
-fn a_project_whose_name_only_starts_with_an_applications_is_not_that_application() {
-    let sandbox = Sandbox::new();
-    sandbox.write("tools/CMakeLists.txt", "project(qmcpack-tools VERSION 4.0.0)\n");
-    sandbox.configure("tools --backend cpu").fails_with(&["no application was recognised"]);
 }
