@@ -63,7 +63,8 @@ fn every_other_call_of_gputune_parses() {
     for (path, page) in pages() {
         let scripts = blocks(&page).into_iter().filter(|(language, _)| ["bash", "sh"].contains(language));
         for script in scripts.map(|(_, text)| text.replace("\\\n", " ")) {
-            for found in script.lines().filter(|line| !line.starts_with('#')).flat_map(|line| call.captures_iter(line))
+            for found in
+                script.lines().filter_map(|line| line.split('#').next()).flat_map(|line| call.captures_iter(line))
             {
                 let words =
                     sandbox.run_program("sh", &["-fc", &format!("printf '%s\\n' {}", &found[1])]).succeeds().stdout;

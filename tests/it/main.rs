@@ -33,6 +33,7 @@ mod resolver;
 mod rule_base;
 mod run;
 mod run_bind;
+mod stored_formats;
 mod support;
 mod tune;
 mod tune_cluster;
