@@ -104,7 +104,11 @@ impl Samples {
                 }
             }
         };
-        Some(if self.metric.once { Estimate { freedom: 0.0, ..estimate } } else { estimate })
+        match self.metric.once {
+            // Variants that share the one measurement cannot be compared by it.
+            true => (estimate.value != 0.0).then_some(Estimate { freedom: 0.0, ..estimate }),
+            false => Some(estimate),
+        }
     }
 
     /// The same in the geometric mean over cases, if every case has both.

@@ -84,6 +84,11 @@ impl<'a> View<'a> {
 }
 
 impl Layout<'_> {
+    /// The candidate, if fresh pairs say more of it than the screening does.
+    fn confirmed(&self) -> Option<&Confirmed> {
+        self.report.candidate.as_ref().filter(|candidate| candidate.pairs.is_some())
+    }
+
     fn tables(&self) -> Vec<Table> {
         let report = self.report;
         let (cases, metrics, factors) = (report.cases.len(), report.metrics.len(), report.baseline.len());
@@ -106,7 +111,9 @@ impl Layout<'_> {
             tables.push(self.effects("Interactions", note, &interactions));
         }
         if (cases > 1 && metrics > 1) || (cases * metrics > 1 && report.variants.len() > 2) {
-            let matrix = |effect: &&Effect| self.matrix(&describe(&effect.changes), &effect.breakdown);
+            // Of two variants, the one effect is the candidate's.
+            let fresh = self.confirmed().filter(|_| report.variants.len() == 2).map(|candidate| &candidate.breakdown);
+            let matrix = |effect: &&Effect| self.matrix(&describe(&effect.changes), fresh.unwrap_or(&effect.breakdown));
             tables.extend(main.iter().take(MOST_EFFECTS_IN_DETAIL).map(matrix));
         }
         tables.retain(|table| !table.rows.is_empty());
@@ -123,7 +130,8 @@ impl Layout<'_> {
     }
 
     fn candidate_by_metric(&self, candidate: &Confirmed) -> Table {
-        let figures = self.report.metrics.iter().zip(&candidate.breakdown.overall);
+        let figures =
+            self.report.metrics.iter().zip(&candidate.breakdown.overall).filter(|(_, figure)| figure.ratio.is_some());
         let rows = figures.map(|(metric, figure)| (vec![wording::compared(metric)], figure.ratio)).collect();
         self.ratios(&format!("{}, by metric", describe(&candidate.changes)), "", &["Metric"], rows)
     }
@@ -134,14 +142,18 @@ impl Layout<'_> {
         let row = |variant: &Screened| {
             let typical = has_one_case.then(|| number(variant.breakdown.cases[0][0].value));
             let cells = [variant.label.clone(), variant.runs.to_string()].into_iter().chain(typical);
-            (cells.collect(), variant.breakdown.ratio())
+            let confirmed = self.confirmed().filter(|candidate| describe(&candidate.changes) == variant.label);
+            (cells.collect(), confirmed.map(|candidate| candidate.ratio).or(variant.breakdown.ratio()))
         };
         let rows = report.variants.iter().filter(|variant| variant.failure.is_none()).map(row).collect();
         let metric = wording::metric(&report.metrics[0]);
         let columns: Vec<&str> = ["Variant", "Runs"].into_iter().chain(has_one_case.then_some(&*metric)).collect();
-        let confirmed = report.candidate.as_ref().is_some_and(|candidate| candidate.pairs.is_some());
-        let note =
-            if confirmed { "From the screening alone, with intervals that allow for every comparison." } else { "" };
+
+        let note = if self.confirmed().is_some() && report.variants.len() > 2 {
+            "The candidate's speedup is from its fresh pairs; the others' are from the short screening."
+        } else {
+            ""
+        };
         self.ratios("All variants", note, &columns, rows)
     }
 
@@ -191,9 +203,11 @@ impl Layout<'_> {
             Ratio { speedup, .. } if speedup > 1.0 + self.report.margin => Some(Verdict::Faster),
             Ratio { speedup, .. } => (speedup * (1.0 + self.report.margin) < 1.0).then_some(Verdict::Slower),
         };
+        let has_ratios = |&metric: &usize| breakdown.cases.values().any(|figures| figures[metric].ratio.is_some());
+        let shown: Vec<usize> = (0..self.report.metrics.len()).filter(has_ratios).collect();
         let row = |(case, figures): (&str, &Vec<Figure>)| Row {
-            cells: once(quote::one_line(case)).chain(figures.iter().map(cell)).collect(),
-            tones: once(None).chain(figures.iter().map(tone)).collect(),
+            cells: once(quote::one_line(case)).chain(shown.iter().map(|&metric| cell(&figures[metric]))).collect(),
+            tones: once(None).chain(shown.iter().map(|&metric| tone(&figures[metric]))).collect(),
             verdict: None,
             mark: None,
         };
@@ -201,7 +215,7 @@ impl Layout<'_> {
         let cases = breakdown.cases.iter().take(self.most_rows).map(|(case, figures)| (case.as_str(), figures));
         let rows: Vec<Row> = overall.into_iter().chain(cases).map(row).collect();
         let has_star = rows.iter().flat_map(|row| &row.cells[1..]).any(|cell| cell.ends_with('*'));
-        let metrics = self.report.metrics.iter().map(|metric| quote::one_line(&wording::compared(metric)));
+        let metrics = shown.iter().map(|&metric| quote::one_line(&wording::compared(&self.report.metrics[metric])));
         Table {
             title: format!("Speedup from {change}, by case and metric"),
             note: if has_star { "A star marks a change that stands out from the noise." } else { "" },

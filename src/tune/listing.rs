@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
+use super::conductor;
 use super::experiment::{self, Experiment};
 use super::runner::{Runner, Seat};
 use super::schedule::{self, Limits};
-use super::session;
 use crate::base::{FORMAT, Result, console, quote, table, yaml};
 use crate::measure::{Header, Record, Stage, describe};
 use crate::report::wording::counted;
@@ -34,7 +34,7 @@ pub fn dry_run(runner: &Runner<'_>, seats: &[Seat], header: Header, as_json: boo
     let mut trials = Vec::new();
     for round in &record.rounds {
         for seat in seats {
-            trials.extend(session::warm_ups(runner).into_iter().map(|run| (Stage::WarmUp, 0, run, seat)));
+            trials.extend(conductor::warm_ups(runner).into_iter().map(|run| (Stage::WarmUp, 0, run, seat)));
         }
         for (block, seat) in round.blocks.clone().zip(seats.iter().cycle()) {
             trials.extend(

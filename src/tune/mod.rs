@@ -1,7 +1,8 @@
 //! Measures settings against each other. `schedule` chooses what to run and runs nothing; `runner` runs one trial and
-//! chooses nothing; `session` joins them. The statistics are in `measure`.
+//! chooses nothing; `conductor` joins them. The statistics are in `measure`.
 
 mod builds;
+mod conductor;
 pub mod experiment;
 mod extract;
 mod factors;
@@ -18,7 +19,6 @@ mod progress;
 mod runner;
 mod save;
 mod schedule;
-mod session;
 #[cfg(test)]
 mod simulation;
 mod stamp;
@@ -103,7 +103,8 @@ pub fn run(experiment: &Experiment, mut options: Options) -> Result<()> {
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, Arc::clone(&stop)).map_err(|error| Error::new(error.to_string()))?;
         }
-        log = session::run(&Runner { study: &study, builds: &builds, launcher: &launcher, stop: &stop }, &seats, log)?;
+        log =
+            conductor::run(&Runner { study: &study, builds: &builds, launcher: &launcher, stop: &stop }, &seats, log)?;
     }
 
     let analysis = Report::of(log.record());

@@ -47,9 +47,11 @@ impl Destination {
 
     pub fn save(&self, study: &Study<'_>, report: &Report) -> Result<()> {
         let path = self.path.display();
+        let stem = plain_name(&self.path.file_stem().unwrap_or_default().to_string_lossy());
         let mut profile = self.earlier()?.unwrap_or_else(|| Profile {
             format: FORMAT,
-            name: format!("tuned-{}", plain_name(&self.path.file_stem().unwrap_or_default().to_string_lossy())),
+            // The prefix keeps it from replacing a bundled profile of the same name.
+            name: if stem.starts_with("tuned") { stem } else { format!("tuned-{stem}") },
             description: Some("Settings that won in `gputune tune`.".to_owned()),
             ..Profile::default()
         });

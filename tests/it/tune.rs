@@ -161,6 +161,9 @@ fn builds_that_share_a_folder_are_made_once_and_kept_apart() {
     assert_contains(&listing, &["make -B OPT=10", "./made  # built with OPT=10"]);
     let report = tune(&sandbox, &[]).succeeds().json();
     assert_eq!(report["winner"], json!({"OPT": "10"}));
+    let within_one_build =
+        report["effects"].as_array().unwrap().iter().find(|effect| effect["changes"] == json!({"A": "1"}));
+    assert_eq!(within_one_build.unwrap()["overall"][1], json!({}));
     assert_eq!(sandbox.read("builds"), "20\n10\nbroken\n");
     assert_contains(failure(&report, "OPT=broken A=1"), &["build failed"]);
     assert_eq!(report["candidate"]["overall"][1]["interval"], Value::Null);

@@ -14,7 +14,7 @@ const FACTORS: &str = "factors: {A: [0, 1]}";
 /// A warm-up, five screening blocks and ten pairs.
 const RUNS: usize = 31;
 
-/// Starts an experiment whose eighth run hangs, with a child that ignores TERM and one in a session of its own.
+/// Starts an experiment whose eighth run hangs, with a child that ignores TERM and one that leaves its process group.
 fn start_hanging() -> (Sandbox, Child, Vec<String>) {
     let hang = "if [ $(wc -l <calls) = 8 ]; then
         (trap '' TERM; exec sleep 100) & deaf=$!

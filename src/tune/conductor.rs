@@ -20,7 +20,7 @@ const BASELINE: usize = Variants::BASELINE;
 const TIME_SLACK: f64 = 1.2;
 const KERNEL_BUDGET: Duration = Duration::from_secs(300);
 
-pub struct Session<'a> {
+pub struct Conductor<'a> {
     runner: &'a Runner<'a>,
     seats: &'a [Seat],
     limits: Limits,
@@ -43,7 +43,7 @@ pub fn run(runner: &Runner<'_>, seats: &[Seat], log: Log) -> Result<Log> {
     let experiment = runner.study.experiment;
     let budget = experiment.budget.map(|span| span.0).or(experiment.kernel.as_ref().map(|_| KERNEL_BUDGET));
     let deadline = budget.map(|budget| Instant::now() + budget);
-    let session = Session {
+    let conductor = Conductor {
         runner,
         seats,
         limits: Limits { nodes: seats.len(), ..runner.study.limits() },
@@ -53,11 +53,11 @@ pub fn run(runner: &Runner<'_>, seats: &[Seat], log: Log) -> Result<Log> {
         out_of_time: AtomicBool::new(false),
         progress: Progress::new(deadline),
     };
-    session.run_rounds()?;
-    Ok(session.ledger.into_inner().expect("no node's thread panicked").into_log())
+    conductor.run_rounds()?;
+    Ok(conductor.ledger.into_inner().expect("no node's thread panicked").into_log())
 }
 
-impl Session<'_> {
+impl Conductor<'_> {
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
         self.ledger.lock().expect("no node's thread panicked")
     }
@@ -112,6 +112,15 @@ impl Session<'_> {
         if due > 0 {
             self.progress.begin(round, record.design(), record.trials.len(), due + later);
         }
+        let least = due / record.design().cases.len() + 2 * ROBUST_FROM;
+        if round.stage == Stage::Screen
+            && self.limits_now(&ledger).affordable.is_some_and(|passes| passes + ROBUST_FROM < least)
+        {
+            let seconds = least as f64 * ledger.pass_seconds() * TIME_SLACK / self.seats.len() as f64;
+            let needed = humantime::format_duration(Duration::from_secs(seconds.ceil() as u64));
+            let note = Finding::note(format!("a decision will take about {needed}, which is more than the budget"));
+            self.progress.warn(&note.fix("raise --budget, or run the same command again afterwards"));
+        }
     }
 
     /// The first error stops the other nodes too.
@@ -134,7 +143,7 @@ impl Session<'_> {
     }
 
     fn run_blocks(&self, round: &Round, blocks: &Mutex<VecDeque<usize>>, seat: &Seat) -> Result<()> {
-        // A block that an earlier session began goes back to its node, if that is still ours.
+        // A block that was begun before a stop goes back to its node, if that is still ours.
         let is_free = |block: &usize| {
             let begun = self.ledger().node_of(*block).cloned();
             begun.is_none() || begun == seat.node || self.seats.iter().all(|other| other.node != begun)
@@ -185,7 +194,7 @@ impl Session<'_> {
         Ok(())
     }
 
-    /// Every session runs at least one trial, so that resuming always gets further.
+    /// At least one trial is always run, so that resuming always gets further.
     fn has_time_for(&self, case: usize) -> bool {
         let ledger = self.ledger();
         let end = Instant::now() + Duration::from_secs_f64(ledger.usual_seconds(case).clamp(0.0, 1e9));
