@@ -11,7 +11,6 @@ use super::{Error, Result, files, suggest};
 pub const SIZE_LIMIT: u64 = files::MIB;
 /// The parser takes quadratic time on deep `[[[`, before its own depth limit applies.
 const NESTING_LIMIT: usize = 256;
-const MOST_FAULTS: usize = 100;
 
 /// A line and column, both from 1.
 pub type Place = (usize, usize);
@@ -41,6 +40,11 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Fault> {
     serde_yaml::from_str(text).map_err(|error| describe(&error, "correct that entry"))
 }
 
+/// How many faults of one file are worth finding: each costs a pass over the whole text.
+pub fn most_faults(text: &str) -> usize {
+    (SIZE_LIMIT as usize / text.len().max(1)).clamp(1, 100)
+}
+
 /// Reads as much as can be read, and reports the rest: each faulty entry is blanked out and the text read again.
 pub fn salvage<T: DeserializeOwned>(text: &str) -> (Option<T>, Vec<Fault>) {
     if let Err(fault) = check_syntax(text) {
@@ -49,7 +53,7 @@ pub fn salvage<T: DeserializeOwned>(text: &str) -> (Option<T>, Vec<Fault>) {
     let mut lines: Vec<String> = text.lines().map(str::to_owned).collect();
     let mut blanked = String::new();
     let mut faults = Vec::new();
-    for _ in 0..MOST_FAULTS {
+    for _ in 0..most_faults(text) {
         let fault = match serde_yaml::from_str(&lines.join("\n")) {
             Ok(document) => return (Some(document), faults),
             Err(error) => describe(&error, "correct that entry"),

@@ -40,6 +40,7 @@ pub fn parse(text: &str) -> Result<Machine, String> {
     }
 
     let mut found: Vec<_> = objects(top, "PCIDev").flat_map(logical_gpus).collect();
+    gpus::check_count(found.len())?;
     found.sort_by_key(|(number, gpu)| (gpu.vendor, *number, gpu.pci.clone()));
     let mut gpus: Vec<Gpu> = found.into_iter().map(|(_, gpu)| gpu).collect();
     gpus::number_partitions(&mut gpus, SOURCE);

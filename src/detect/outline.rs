@@ -14,6 +14,10 @@ pub struct Outline {
 const DEPTH_LIMIT: usize = 64;
 
 pub fn parse_xml(text: &str) -> Result<roxmltree::Document<'_>, String> {
+    // hwloc and nvidia-smi name a DTD and define no entity, of which a small file can make gigabytes.
+    if text.contains("<!ENTITY") {
+        return Err("it defines XML entities".to_owned());
+    }
     let mut depth = 0_usize;
     for tag in text.split('<').skip(1).map(|rest| rest.split('>').next().unwrap_or_default()) {
         if tag.starts_with('/') {

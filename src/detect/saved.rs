@@ -26,9 +26,8 @@ pub fn parse(text: &str, file: &Path) -> Result<Machine> {
         hwloc::parse(text.trim_start()).map_err(refusal)?
     } else {
         let document: serde_json::Value = serde_json::from_str(text).map_err(|error| refusal(error.to_string()))?;
-        if document.get("gpus").is_none() {
-            return Err(refusal("it has no list of `gpus`".to_owned()));
-        }
+        let listed = document["gpus"].as_array().ok_or_else(|| refusal("it has no list of `gpus`".to_owned()))?;
+        gpus::check_count(listed.len()).map_err(refusal)?;
         files::parse_document(text, file, "a saved machine")?
     };
     for gpu in &mut machine.gpus {

@@ -15,7 +15,8 @@ struct View<'a> {
 }
 
 pub fn summary(machine: &Machine) -> Result<String> {
-    let threads = machine.host.cpus().len().max(machine.host.numa.iter().map(|node| node.cpu_count).sum());
+    let counted = machine.host.numa.iter().map(|node| node.cpu_count).fold(0, usize::saturating_add);
+    let threads = machine.host.cpus().len().max(counted);
     Templates::new(&[]).render("detect/summary.txt.j2", &View { machine, threads, gpu_table: table(&machine.gpus) })
 }
 
@@ -46,9 +47,9 @@ fn notes(gpu: &Gpu) -> String {
     };
     let notes = [
         gpu.mode.clone(),
-        gpu.partition
-            .as_ref()
-            .map(|part| part.profile.clone().unwrap_or(format!("part {} of {}", part.index + 1, part.count))),
+        gpu.partition.as_ref().map(|part| {
+            part.profile.clone().unwrap_or(format!("part {} of {}", part.index.saturating_add(1), part.count))
+        }),
         gpu.apu.then(|| if gpu.integrated { "integrated" } else { "APU" }.to_owned()),
         gpu.overridden_arch.as_ref().map(|arch| format!("overridden to {arch}")),
         state,

@@ -116,6 +116,10 @@ impl Setting {
             return Err(Error::new(format!("`{}` cannot be the name of a variable", self.name))
                 .fix("use letters, digits and `_`, and no digit first"));
         }
+        if self.value.is_none() != (self.action == Action::Unset) {
+            return Err(Error::new(format!("{} must either have a value or be unset", self.name))
+                .fix("run `gputune configure` again, with --set for a value of your own"));
+        }
         quote::check_text(&format!("the value of {}", self.name), self.value.as_deref().unwrap_or_default())
     }
 }

@@ -13,6 +13,7 @@ mod detect_gpus;
 mod detect_software;
 mod documentation;
 mod first_use;
+mod fuzz;
 mod generated_scripts;
 mod install;
 mod job;

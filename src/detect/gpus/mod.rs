@@ -131,6 +131,12 @@ pub fn place(machine: &mut Machine) {
     }
 }
 
+/// Refuses a file with far more GPUs than any node has, since GPUs are compared in pairs.
+pub fn check_count(count: usize) -> Result<(), String> {
+    const LIMIT: usize = 1024;
+    if count > LIMIT { Err(format!("it lists {count} GPUs, and the limit is {LIMIT}")) } else { Ok(()) }
+}
+
 /// Marks the GPUs that share a PCI device as its partitions.
 pub fn number_partitions(gpus: &mut [Gpu], source: &str) {
     let addresses: Vec<_> = gpus.iter().map(|gpu| gpu.pci.clone()).collect();
