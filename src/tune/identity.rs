@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{env, fs};
 
+use indexmap::IndexSet;
 use serde_json::json;
 
 use super::extract::Reader;
@@ -16,9 +17,13 @@ use crate::detect;
 use crate::machine::{Backend, Compiler};
 use crate::measure::{Header, Pairing, Setup};
 use crate::plan::Plan;
+use crate::profile::Phase;
 
 /// A larger file is told by its size and time, since reading it would take too long.
 const MOST_BYTES_HASHED: u64 = 64 * files::MIB;
+/// How the names of the variables start that choose libraries or steer a runtime. Those that a scheduler sets anew for
+/// each job, such as the visible devices, are not among them.
+const STEERING: &str = "LOADEDMODULES LD_LIBRARY_PATH LD_PRELOAD OMP_ GOMP_ KMP_ LIBOMP HSA_ MPICH_GPU_";
 
 fn describe(compiler: &Compiler) -> Option<String> {
     Some(format!("{} {}", compiler.family, compiler.version.as_ref()?))
@@ -72,6 +77,7 @@ pub fn header(study: &Study<'_>, setup: Setup, kernel_build: Option<&Path>) -> R
         ("metrics", json!([sources(&study.metrics), sources(&study.guards)])),
         ("statistics", json!([design.margin, experiment.repeats, experiment.pairs])),
         ("plan", json!([planned.collect::<Vec<_>>(), study.planned()])),
+        ("environment", json!(inherited(study))),
         ("machine or launcher", json!(Setup { date: None, ..setup.clone() })),
         ("program or inputs", json!(contents(study, kernel_build)?)),
     ];
@@ -88,6 +94,18 @@ pub fn header(study: &Study<'_>, setup: Setup, kernel_build: Option<&Path>) -> R
         pairing: Pairing::Blocks,
         findings: study.findings.clone(),
     })
+}
+
+/// The steering variables that trials take from the caller. A list that merely repeats an entry is the same list.
+fn inherited(study: &Study<'_>) -> BTreeMap<String, IndexSet<String>> {
+    let planned = study.around.plan.iter().flat_map(|plan| plan.variables(Phase::Run)).map(|setting| &setting.name);
+    let varied = study.design.factors.iter().map(|factor| &factor.name);
+    let replaced: Vec<&String> = planned.chain(varied).chain(study.experiment.env.keys()).collect();
+    env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value)))
+        .filter(|(name, _)| STEERING.split(' ').any(|start| name.starts_with(start)) && !replaced.contains(&name))
+        .map(|(name, value)| (name, value.to_string_lossy().split(':').map(str::to_owned).collect()))
+        .collect()
 }
 
 /// The declared inputs, and the programs and scripts that the command names, unless a build is about to write them.

@@ -96,7 +96,7 @@ pub fn run(experiment: &Experiment, mut options: Options) -> Result<()> {
 
     let folder = Folder::claim(&out)?;
     let mut log = folder.open_log(header, options.fresh)?;
-    greet(log.record(), &out, &launcher);
+    greet(experiment, log.record(), &out, &launcher);
     if !log.record().finished {
         build(&study, &mut builds, &mut log)?;
         // Until here a signal may end gputune at once: the watchdogs end its children, and no trial is lost.
@@ -127,12 +127,16 @@ fn take_leave(analysis: &Report, interrupted: bool) -> Result<()> {
     Ok(())
 }
 
-fn greet(record: &Record, out: &Path, launcher: &Launcher) {
+fn greet(experiment: &Experiment, record: &Record, out: &Path, launcher: &Launcher) {
     let (runs, out) = (record.trials.len(), out.display());
     if record.finished {
         console::say(format!("This experiment has already finished in {out}; --fresh measures it again."));
     } else if runs > 0 {
         console::say(format!("Resuming after {runs} runs in {out}"));
+    }
+    if runs > 0 && !experiment.build.0.is_empty() && experiment.inputs.is_empty() {
+        let message = "the earlier builds and their trials stand, even if the sources have changed since";
+        console::finding(&Finding::warning(message).fix("if they have, pass --fresh; list them under `inputs`"));
     }
     if launcher.may_queue() && launcher.nodes.is_empty() && !record.finished {
         let message = "outside an allocation every trial is a job of its own, and a pair may run on two nodes";

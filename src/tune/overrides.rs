@@ -26,7 +26,7 @@ fn lists(assignments: Vec<(String, String)>) -> ValuesByName {
         lists
             .entry(name)
             .or_default()
-            .extend(text.replace("\\,", "\0").split(',').map(|value| value.replace('\0', ",")));
+            .extend(text.replace("\\,", "\0").split(',').map(|value| value.trim().replace('\0', ",")));
     }
     lists
 }

@@ -222,3 +222,11 @@ fn a_faulty_experiment_is_refused_by_name_before_anything_runs() {
         assert!(calls(&sandbox).is_empty() && !sandbox.path("out").exists(), "{rest}");
     }
 }
+
+#[test]
+fn a_blank_after_a_comma_is_no_part_of_a_value_or_column() {
+    let sandbox = workload(A_HALVES, "factors: {B: [x]}");
+    assert_eq!(tune(&sandbox, &["--vary", "A=0, 1"]).succeeds().json()["winner"], json!({"A": "1"}));
+    let report = sandbox.run(&["report", "out/trials.csv", "--json", "--factor", "B, A", "--metric", "time"]);
+    assert_eq!(report.succeeds().json()["cases"][0]["best"]["A"], "1");
+}

@@ -125,3 +125,19 @@ fn a_full_disk_stops_the_experiment_without_blaming_a_variant() {
     let report = outcome.succeeds().json();
     assert_eq!((&report["winner"], &report["runs"]), (&json!({"A": "1"}), &json!(RUNS)));
 }
+
+#[test]
+fn trials_under_other_modules_are_not_mixed_in() {
+    let mut sandbox = workload(A_HALVES, "factors: {A: [0, 1], OMP_PLACES: [cores]}");
+    tune(sandbox.set("LOADEDMODULES", "rocm/6.3"), &[]).succeeds();
+    sandbox.set("LOADEDMODULES", "rocm/6.3:rocm/6.3").set("OMP_PLACES", "threads").set("SLURM_JOB_ID", "2");
+    assert_contains(&tune(&sandbox, &[]).succeeds().stderr, &["already finished"]);
+    tune(sandbox.set("LOADEDMODULES", "rocm/7.0"), &[]).fails_with(&["its environment changed"]);
+}
+
+#[test]
+fn builds_that_may_be_stale_are_pointed_out() {
+    let sandbox = workload(A_HALVES, "build: [touch, built]\nfactors: {A: [0, 1]}");
+    let is_warned = || tune(&sandbox, &[]).succeeds().stderr.contains("even if the sources have changed");
+    assert_eq!([is_warned(), is_warned()], [false, true]);
+}

@@ -39,7 +39,8 @@ impl Sheet {
         let mut best = None;
         for delimiter in DELIMITERS {
             for (at, row) in records(text, delimiter).take(MOST_TITLE_ROWS).enumerate() {
-                let holds = |name: &&&str| row.iter().any(|cell| super::restore(cell).eq_ignore_ascii_case(name));
+                let holds =
+                    |name: &&&str| row.iter().any(|cell| super::restore(cell).eq_ignore_ascii_case(name.trim()));
                 let merit = (wanted.iter().filter(holds).count(), width(&row));
                 if merit.1 > 0 && best.is_none_or(|(most, _, _)| merit > most) {
                     best = Some((merit, delimiter, at));
@@ -67,6 +68,7 @@ impl Sheet {
     }
 
     pub fn column(&self, name: &str) -> Result<usize> {
+        let name = name.trim();
         let find =
             |same: fn(&str, &str) -> bool| (0..self.header.len()).filter(|&at| same(&self.header[at], name)).collect();
         let exact: Vec<usize> = find(|a, b| a == b);

@@ -1,6 +1,7 @@
 //! Reads metrics and guarded values from what a trial printed or wrote.
 
 mod json;
+mod numbers;
 mod regions;
 
 use regex_lite::{Regex, RegexBuilder};
@@ -9,6 +10,7 @@ use super::experiment::{Better, Clock, Source};
 use crate::base::{Error, Result};
 use crate::measure::Metric;
 pub use json::field;
+pub use numbers::number;
 
 /// Where a bundled kernel's result stands in its output.
 pub const KERNEL_RESULT: &str = "results.0.";
@@ -27,11 +29,6 @@ pub struct Reader {
     pub name: String,
     pub source: Source,
     method: Method,
-}
-
-/// A number as programs print it, Fortran's `1.5D+00` included.
-pub fn number(text: &str) -> Option<f64> {
-    text.trim().replace(['d', 'D'], "e").parse().ok()
 }
 
 impl Reader {
@@ -84,7 +81,9 @@ impl Reader {
             Method::Clock => return None,
             Method::Pattern(pattern) => {
                 let groups = pattern.captures_iter(text).filter(|groups| !groups[0].is_empty()).last()?;
-                return groups.iter().skip(1).flatten().next().or(groups.get(0)).map(|found| found.as_str().to_owned());
+                let matched = groups.get(0)?;
+                let group = groups.iter().skip(1).flatten().next().unwrap_or(matched);
+                return Some(numbers::uncut(text, group.range(), matched.range()).to_owned());
             }
             Method::Field(path) => return field(text, path),
             Method::KernelRegion(name) => {
@@ -147,6 +146,28 @@ mod tests {
     }
 
     #[test]
+    fn a_pattern_never_gives_a_part_of_a_number() {
+        for (pattern, text, found) in [
+            ("t ([0-9.]+)", "t 9.0e-01 s", "9.0e-01"),
+            ("t ([-0-9.]+)", "t -1.5D+02", "-1.5D+02"),
+            (r"t (\d+)", "t 2.75", "2.75"),
+            ("([0-9.]+) s", "é\n1.2e-03 s", "1.2e-03"),
+            ("t.*([0-9.]+)", "t 12.5", "12.5"),
+            ("t ([0-9.]+)", "t 9.5.", "9.5"),
+            ("t ([0-9.]+)", "t 1,200.5", "1,200.5"),
+            ("t ([0-9.]+)", "t 1:02.5", "1:02.5"),
+            ("([0-9.]+) s", "1,200.5 s", "1,200.5"),
+            ("t ([0-9.]+)", "t 1.5,2.5", "1.5"),
+            ("t ([0-9.]+),", "t 8,2.5", "8"),
+            (",([0-9.]+)$", "8,2.5", "2.5"),
+            ("t ([0-9.]+)", "t 3days", "3"),
+            (r"t (\S+)", "t 1e5f.", "1e5f."),
+        ] {
+            assert_eq!(reader(&format!("regex: '{pattern}'")).find(text).unwrap(), found, "{pattern} in {text}");
+        }
+    }
+
+    #[test]
     fn json_is_found_among_other_output() {
         let text = "[info] start\n{\"a\": 1}\n{\n \"a\": 2,\n \"b.c\": [{\"name\": \"x y\", \"ms\": \"3\"}]\n}\n{\"z\": 0}\nbye";
         assert_eq!(read("json: a", text), Some(2.0));
@@ -195,7 +216,7 @@ mod tests {
     proptest::proptest! {
         #[test]
         fn no_output_makes_a_reader_panic(text in "(Path|Timer| Time| 1.5|é|[ \n<{\\[\"a:/}]){0,30}") {
-            for source in ["json: a.0", "region: a/é", "timer: '*'"] {
+            for source in ["json: a.0", "region: a/é", "timer: '*'", "regex: '(.?[0-9.]).?'"] {
                 reader(source).find(&text);
             }
         }

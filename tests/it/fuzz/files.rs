@@ -158,3 +158,21 @@ fn a_table_of_timings_is_reported_or_refused() {
         is_reported(&sandbox.write("timings.csv", text), &columns)
     });
 }
+
+#[test]
+fn timers_are_read_or_missed() {
+    let sandbox = Sandbox::new();
+    let guards = "guard: {b: {timer: 'DMC*'}, c: {json: a.0}, d: {regex: 't.*([0-9.]+)'}}";
+    sandbox.write(
+        "x.yaml",
+        format!(
+            "command: [cat, said]\nfactors: {{A: [0, 1]}}\nmetrics: {{a: {{region: main/copy}}}}\nrepeats: 2\n{guards}"
+        ),
+    );
+    let said = "Path Min time/rank Max time/rank Time %\nmain 9 10 99\n  copy 1 2 20\n\n\
+                Timer Inclusive_time Calls\nTotal 12.0 1\n  DMCBatched 8.5 1\n\n{\"a\": [1]}\nt 1.5e-3\n";
+    fuzz(15, &[said], |text| {
+        sandbox.write("said", text);
+        survives(&sandbox, "tune x.yaml --fresh --out out").status == 0
+    });
+}
