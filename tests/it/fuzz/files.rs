@@ -176,3 +176,17 @@ fn timers_are_read_or_missed() {
         survives(&sandbox, "tune x.yaml --fresh --out out").status == 0
     });
 }
+
+#[test]
+fn a_damaged_experiment_is_resumed_or_refused() {
+    let sandbox = Sandbox::new();
+    let resume = || survives(&sandbox, "tune --vary A=2,1 --metric 't=.+' --budget 2s --out out -- printenv A");
+    resume().succeeds();
+    let log = sandbox.read("out/trials.jsonl");
+    let (header, entries) = log.split_once('\n').unwrap();
+    let unfinished: String = entries.split_inclusive('\n').take(16).collect();
+    fuzz(15, &[&unfinished], |text| {
+        sandbox.write("out/trials.jsonl", format!("{header}\n{text}"));
+        resume().status == 0
+    });
+}
