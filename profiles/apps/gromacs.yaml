@@ -34,7 +34,7 @@ settings:
     exists: {backend: cuda, app: ">=2026"}
   GMX_HIP_TARGET_ARCH:
     phase: build
-    meaning: The AMD architectures, parted by commas. It overrides CMake's own list.
+    meaning: The AMD architectures, separated by commas. It overrides CMake's own list.
     default: eight of them, without gfx908, gfx950 or any Radeon since 2019
     exists: &rocm {backend: rocm}
     fixed: true

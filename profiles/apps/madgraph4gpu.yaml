@@ -24,7 +24,7 @@ settings:
     default: cppauto, which builds for the CPU alone
   MADGRAPH_CUDA_ARCHITECTURE:
     phase: build
-    meaning: The NVIDIA architectures, as numbers parted by commas. The last also gets PTX.
+    meaning: The NVIDIA architectures, as numbers separated by commas. The last also gets PTX.
     default: 70, or from 1.01.02 the GPUs of the build node
     exists: &cuda {backend: cuda}
   MADGRAPH_HIP_ARCHITECTURE:

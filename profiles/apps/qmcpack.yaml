@@ -24,7 +24,7 @@ settings:
     phase: build
     type: list
     values: [openmp, cuda, hip, ""]
-    meaning: The GPU features to build, parted by semicolons.
+    meaning: The GPU features to build, separated by semicolons.
     default: derived from the first architecture
     hazard: Releases before 4.0 do not read it, and silently build for the CPU.
     exists:

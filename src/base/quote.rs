@@ -76,7 +76,7 @@ pub fn make_argument(text: &str) -> String {
     if body.starts_with(' ') { format!("$(){body}") } else { body }
 }
 
-/// For the right-hand side of `:=` in a makefile, where `$()` also parts a backslash from what it would escape.
+/// For the right-hand side of `:=` in a makefile, where `$()` also separates a backslash from what it would escape.
 pub fn make(text: &str) -> String {
     make_argument(text).replace('\\', "\\$()").replace('#', "\\#")
 }

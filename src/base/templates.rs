@@ -1,5 +1,6 @@
 //! Fills in the texts under `templates/`. Nothing is escaped unless a template names a quoting filter.
 
+use std::iter;
 use std::path::PathBuf;
 
 use include_dir::{Dir, include_dir};
@@ -47,7 +48,10 @@ impl Templates {
 
     pub fn render(&self, name: &str, context: &impl Serialize) -> Result<String> {
         self.engine.get_template(name).and_then(|template| template.render(Serde(context))).map_err(|error| {
-            Error::new(format!("cannot fill in the template {name}: {error}"))
+            // A fault in an included template is the source of the error, not the error.
+            let chain = iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+            let causes: Vec<String> = chain.map(ToString::to_string).collect();
+            Error::new(format!("cannot fill in the template {name}: {}", causes.join(": ")))
                 .fix("correct or remove your copy of that template")
         })
     }

@@ -1,19 +1,28 @@
 //! The node's name, processors and NUMA nodes.
 
+use sysinfo::{CpuRefreshKind, RefreshKind, System};
+
 use super::tree::{self, Tree};
 use super::variable;
 use crate::machine::{CpuSet, Host, NumaNode};
 
 pub fn read(tree: &Tree) -> Host {
-    let live_architecture = || tree.is_live().then(|| std::env::consts::ARCH.to_owned());
+    let live = |fact: fn() -> Option<String>| tree.is_live().then(fact).flatten();
     // The kernel asks each CPU for its clock while this file is read, so stop after the first.
     let cpuinfo = tree::head(tree.path("proc/cpuinfo"), 1024).unwrap_or_default();
     Host {
         name: name(tree),
-        architecture: tree.text("proc/sys/kernel/arch").or_else(live_architecture),
-        cpu_model: tree::field(&cpuinfo, "model name").map(str::to_owned),
+        architecture: tree.text("proc/sys/kernel/arch").or_else(|| live(|| Some(System::cpu_arch()))),
+        kernel: tree.text("proc/sys/kernel/osrelease").or_else(|| live(|| System::kernel_version().ok())),
+        cpu_model: tree::field(&cpuinfo, "model name").map(str::to_owned).or_else(|| live(cpu_brand)),
         ..layout(tree)
     }
+}
+
+/// Arm processors such as Grace state only part numbers, which sysinfo can name.
+fn cpu_brand() -> Option<String> {
+    let system = System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing())).ok()?;
+    Some(system.cpus().first()?.brand().to_owned()).filter(|brand| !brand.is_empty())
 }
 
 /// Only the NUMA nodes and cores.
@@ -45,7 +54,7 @@ pub fn layout(tree: &Tree) -> Host {
 
 /// The full host name, from the node's own files: a DNS query could hang, and search domains belong to the network.
 pub fn name(tree: &Tree) -> Option<String> {
-    let live = || tree.is_live().then(|| rustix::system::uname().nodename().to_string_lossy().into_owned());
+    let live = || tree.is_live().then(|| System::host_name().ok()).flatten();
     let short = live().or_else(|| tree.text("proc/sys/kernel/hostname")).or_else(|| tree.text("etc/hostname"))?;
     if short.contains('.') {
         return Some(short);

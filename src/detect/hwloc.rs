@@ -22,6 +22,7 @@ pub fn parse(text: &str) -> Result<Machine, String> {
         Some(NumaNode::new(id, cpus(node).unwrap_or_default(), memory))
     };
     let mut host = Host {
+        kernel: info(top, "OSRelease"),
         name: info(top, "HostName"),
         architecture: info(top, "Architecture"),
         cpu_model: info(top, "CPUModel"),

@@ -57,7 +57,7 @@ impl Node<'_> {
         self.host.share(&self.near(gpu).intersection(within), index, neighbours.len().max(1))
     }
 
-    /// Each granted GPU's part of the job's CPUs. Neighbours part them in device order, however a variable lists them.
+    /// Each granted GPU's part of the job's CPUs. Neighbours divide them in device order, however a variable lists them.
     fn shares(&self, used: &[&Gpu], within: &CpuSet) -> Vec<CpuSet> {
         let in_order: Vec<&Gpu> =
             self.installed.iter().copied().filter(|gpu| used.iter().any(|one| std::ptr::eq(*one, *gpu))).collect();
@@ -104,7 +104,7 @@ impl Node<'_> {
                 }
             }
         }
-        // Ranks that were bound to one socket part it.
+        // Ranks that were bound to one socket divide it.
         let usable = |rank: usize| {
             let near = chosen[rank].map(|place| self.near(self.granted[place]).intersection(&masks[rank]));
             near.filter(|near| !near.is_empty()).unwrap_or_else(|| masks[rank].clone())

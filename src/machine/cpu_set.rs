@@ -15,7 +15,7 @@ const LIMIT: u32 = 1 << 16;
 pub struct CpuSet(BTreeSet<u32>);
 
 impl CpuSet {
-    /// Reads a hexadecimal mask: one number, or 32-bit words parted by commas, of which an empty one is zero.
+    /// Reads a hexadecimal mask: one number, or 32-bit words separated by commas, of which an empty one is zero.
     pub fn from_mask(text: &str) -> Option<Self> {
         let words = text.trim().split(',').map(|word| format!("{:0>8}", word.trim_start_matches("0x")));
         let digits: Vec<u32> =

@@ -11,6 +11,8 @@ pub struct Host {
     pub name: Option<String>,
     /// As in `x86_64`.
     pub architecture: Option<String>,
+    /// Its release, which is also that of a built-in amdgpu driver.
+    pub kernel: Option<String>,
     pub cpu_model: Option<String>,
     pub numa: Vec<NumaNode>,
     /// The hardware threads of each core.

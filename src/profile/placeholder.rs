@@ -5,9 +5,9 @@ use crate::base::{Error, Result, suggest};
 /// Each placeholder and what it stands for.
 pub const PLACEHOLDERS: &[(&str, &str)] = &[
     ("arch", "The architectures, as in `gfx90a;gfx942` or `sm_80`"),
-    ("arch-commas", "The same, parted by commas"),
+    ("arch-commas", "The same, separated by commas"),
     ("arch-numbers", "The architectures without `sm_`, as in `80;90`"),
-    ("arch-numbers-commas", "The same, parted by commas"),
+    ("arch-numbers-commas", "The same, separated by commas"),
     ("toolkit-version", "The toolkit's version"),
     ("toolkit-root", "The toolkit's folder"),
     ("toolkit-flags", "The flags that the GPU compiler needs to find its parts"),

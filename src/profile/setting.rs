@@ -52,11 +52,11 @@ pub enum ValueType {
     Path,
     /// A folder that `configure` creates.
     Folder,
-    /// Items parted by semicolons.
+    /// Items separated by semicolons.
     List,
-    /// Paths parted by colons.
+    /// Paths separated by colons.
     PathList,
-    /// Words parted by blanks.
+    /// Words separated by blanks.
     Flags,
 }
 
@@ -71,7 +71,7 @@ impl ValueType {
         }
     }
 
-    /// What parts the items of a value that has items.
+    /// What separates the items of a value that has items.
     pub fn separator(self) -> Option<&'static str> {
         match self {
             Self::List => Some(";"),

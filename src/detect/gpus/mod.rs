@@ -116,7 +116,7 @@ fn locate(machine: &mut Machine) {
     }
 }
 
-/// Also parts the cores among the GPUs that are equally near them, in device order.
+/// Also divides the cores among the GPUs that are equally near them, in device order.
 pub fn place(machine: &mut Machine) {
     locate(machine);
     let working = compute_gpus(&machine.gpus);

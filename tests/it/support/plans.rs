@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{Outcome, Sandbox};
 
 impl Sandbox {
-    /// `configure --no-kernels`, with arguments parted by blanks.
+    /// `configure --no-kernels`, with arguments separated by blanks.
     pub fn configure(&self, arguments: &str) -> Outcome {
         self.run(&["configure", "--no-kernels"].into_iter().chain(arguments.split_whitespace()).collect::<Vec<_>>())
     }
