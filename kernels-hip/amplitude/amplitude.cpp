@@ -73,19 +73,21 @@ std::vector<double> time_matrix_elements(Run& run, const Process& process, Launc
   const Index per_batch =
       GT_AMPLITUDE_FUSED ? count
                          : std::min<Index>(count, kFlowBytes / (process.amplitudes * sizeof(Complex<T>)));
-  const Index stored_flows = GT_AMPLITUDE_FUSED ? 0 : per_batch * process.amplitudes;
+  const Index groups = (per_batch + Batch<T>::kGroup - 1) / Batch<T>::kGroup;
+  const Index stored_flows = GT_AMPLITUDE_FUSED ? 0 : groups * process.amplitudes;
   const double bytes = double(events.components().size() + count) * sizeof(T);
-  require_memory(bytes + double(stored_flows) * sizeof(Complex<T>), "the set of events", "Use fewer events.");
+  require_memory(bytes + double(stored_flows) * sizeof(Complex<Lanes<T>>), "the set of events",
+                 "Use fewer events.");
 
   const Stream stream;
   Region upload("copy to device");
   const Buffer<T> momenta(stream, std::vector<T>(events.components().begin(), events.components().end()));
   upload.stop();
   const Buffer<T> results(count);
-  const Buffer<Complex<T>> flows(stored_flows);
+  const Buffer<Complex<Lanes<T>>> flows(stored_flows);
   results.poison(stream);
 
-  const Model<T> model = standard_model<T>(top_width(run, process));
+  const auto model = standard_model<Lanes<T>>(top_width(run, process));
   const double flow_bytes = GT_AMPLITUDE_FUSED ? 0 : 2.0 * count * process.amplitudes * sizeof(Complex<T>);
   const double ms = run.time(stream, {process.flops * count, bytes + flow_bytes}, [&] {
     for (Index first = 0; first < count; first += per_batch)

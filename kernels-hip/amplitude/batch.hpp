@@ -6,14 +6,24 @@
 
 namespace gputune::amplitude {
 
+// A kernel works on groups of events, one in each lane. On a GPU a group is one event.
 template <class T>
 struct Batch {
-  Model<T> model;
+  static constexpr int kGroup = lane_count<Lanes<T>>;
+  Model<Lanes<T>> model;
   const T* momenta; // component c of event i is at c * stride + i
   Index stride;
   Index count;
   T* matrix_elements;
-  Complex<T>* flows; // room for every amplitude, if the colour sum is a kernel of its own
+  Complex<Lanes<T>>* flows; // room for every amplitude, if the colour sum is a kernel of its own
+
+  GT_INLINE Index groups() const { return (count + (kGroup - 1)) / kGroup; }
+  GT_INLINE EventMomenta<Lanes<T>> momenta_of(Index group) const {
+    return {momenta + group * kGroup, stride, count - group * kGroup};
+  }
+  GT_INLINE void write(Index group, Lanes<T> results) const {
+    store_lanes(matrix_elements + group * kGroup, count - group * kGroup, results);
+  }
 };
 
 // Each queues the matrix elements of a batch.

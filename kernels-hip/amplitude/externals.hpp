@@ -6,7 +6,7 @@
 namespace gputune::amplitude {
 
 template <class T>
-constexpr T kRounding = sizeof(T) == sizeof(float) ? T(0x1p-23) : T(0x1p-52);
+constexpr Scalar<T> kRounding = Scalar<T>(sizeof(Scalar<T>) == sizeof(float) ? 0x1p-23 : 0x1p-52);
 
 // The spinors of one fermion. They take the mass from the model and never from the momentum,
 // which MadGraph's standalone events leave light-like even for top quarks.
@@ -15,16 +15,16 @@ class Fermion {
 public:
   GT_INLINE Fermion(Momentum<T> p, T mass) {
     const T transverse2 = p.x * p.x + p.y * p.y;
-    const T length = std::sqrt(transverse2 + p.z * p.z);
+    const T length = sqrt(transverse2 + p.z * p.z);
     // HELAS clamps |p| to E. Doing so for a mere rounding error would spoil backward spinors.
-    const T clamped = length - p.e > 8 * kRounding<T> * length ? p.e : length;
+    const T clamped = GT_SELECT(length - p.e > 8 * kRounding<T> * length, p.e, length);
     // |p| + pz without its cancellation.
-    const T wide = length + std::fabs(p.z);
-    const T forward = (p.z < 0 ? transverse2 * (1 / wide) : wide) - (length - clamped);
-    if (forward > kRounding<T> * kRounding<T> * length) {
+    const T wide = length + fabs(p.z);
+    const T forward = GT_SELECT(p.z < 0, transverse2 * (1 / wide), wide) - (length - clamped);
+    if (const auto regular = forward > kRounding<T> * kRounding<T> * length; any(regular)) {
       const T scale = inverse_sqrt(2 * clamped * forward);
-      cosine_ = forward * scale;
-      sine_ = {p.x * scale, p.y * scale};
+      cosine_ = GT_SELECT(regular, forward * scale, cosine_);
+      sine_ = GT_SELECT(regular, (Complex<T>{p.x * scale, p.y * scale}), sine_);
     }
     const T per_large = inverse_sqrt(p.e + clamped);
     large_ = (p.e + clamped) * per_large;
@@ -59,14 +59,20 @@ private:
 // it differs from HELAS by a sign that no squared amplitude sees.
 template <class T>
 GT_INLINE Wave<T> polarisation(Momentum<T> k, bool incoming) {
-  const T real = -std::sqrt(T(0.5)), imaginary = incoming ? real : -real;
+  const T real = -sqrt(T(0.5)), imaginary = incoming ? real : -real;
   const T transverse2 = k.x * k.x + k.y * k.y, negligible = kRounding<T> * k.e;
-  if (transverse2 <= negligible * negligible)
-    return {{{}, {real, 0}, {0, k.z < 0 ? -imaginary : imaginary}, {}}};
+  const auto on_axis = transverse2 <= negligible * negligible;
+  const auto axial = [&] {
+    return Wave<T>{{{}, {real, 0}, {0, GT_SELECT(k.z < 0, -imaginary, imaginary)}, {}}};
+  };
+  if (all(on_axis)) return axial();
   const T per_transverse = inverse_sqrt(transverse2), per_energy = real / k.e;
   const T x = k.x * per_transverse, y = k.y * per_transverse, z = k.z * per_energy;
-  return {
+  Wave<T> wave{
       {{}, {x * z, -imaginary * y}, {y * z, imaginary * x}, {-transverse2 * per_transverse * per_energy, 0}}};
+  if constexpr (lane_count<T> > 1)
+    for (int i = 1; i < 4; ++i) wave.c[i] = GT_SELECT(on_axis, axial().c[i], wave.c[i]);
+  return wave;
 }
 
 } // namespace gputune::amplitude

@@ -12,18 +12,18 @@ constexpr int kFlows = GgTtgg<double>::kFlows, kLanes = GgTtgg<double>::kLanes;
 constexpr int kEvents = GgTtgg<double>::kEvents, kThreads = GgTtgg<double>::kThreads;
 static_assert(kGgTtggAmplitudes == kFlows * kLanes);
 
-// The block's event e. A last block that is not full repeats the last event, and writes nothing for it.
+// The block's group e. A last block that is not full repeats the last group, and writes nothing for it.
 template <class T>
 struct Slot {
-  Index event;
+  Index group;
   bool used;
 
-  GT_DEVICE_INLINE Slot(const Block& block, const Batch<T>& batch, int e)
-      : event(block.index() * kEvents + e), used(event < batch.count) {
-    if (!used) event = batch.count - 1;
+  GT_DEVICE_INLINE Slot(const Block& block, const Batch<Scalar<T>>& batch, int e)
+      : group(block.index() * kEvents + e), used(group < batch.groups()) {
+    if (!used) group = batch.groups() - 1;
   }
-  GT_DEVICE_INLINE Complex<T>& flow(const Batch<T>& batch, int flow, int helicity) const {
-    return batch.flows[(event * kFlows + flow) * kLanes + helicity];
+  GT_DEVICE_INLINE Complex<T>& flow(const Batch<Scalar<T>>& batch, int flow, int helicity) const {
+    return batch.flows[(group * kFlows + flow) * kLanes + helicity];
   }
 };
 
@@ -39,7 +39,7 @@ struct PerEvent {
 
 // `amplitudes(e, helicity, flows)` provides the flows of one helicity set of the block's event e.
 template <class T, class Source>
-GT_DEVICE_INLINE void sum_squares(const Block& block, const Batch<T>& batch, Source amplitudes) {
+GT_DEVICE_INLINE void sum_squares(const Block& block, const Batch<Scalar<T>>& batch, Source amplitudes) {
   const PerEvent<T> sums = block.sum([&](unsigned thread) GT_INLINED {
     Complex<T> flows[kFlows] = {};
     amplitudes(thread / kLanes, thread % kLanes, flows);
@@ -51,24 +51,22 @@ GT_DEVICE_INLINE void sum_squares(const Block& block, const Batch<T>& batch, Sou
   block.once([&] {
     for (int e = 0; e < kEvents; ++e)
       if (const Slot<T> slot(block, batch, e); slot.used)
-        batch.matrix_elements[slot.event] = GgTtgg<T>::weight(batch.model) * sums.values[e];
+        batch.write(slot.group, GgTtgg<T>::weight(batch.model) * sums.values[e]);
   });
 }
 
 template <class T>
 struct Amplitudes {
-  Batch<T> batch;
+  Batch<Scalar<T>> batch;
 
   GT_DEVICE_INLINE void operator()(Block& block) const {
     GgTtggTable<T>* tables = block.shared<GgTtggTable<T>>(kEvents);
-    const auto momenta = [&](int e) {
-      return EventMomenta<T>{batch.momenta + Slot<T>(block, batch, e).event, batch.stride};
-    };
+    const auto momenta = [&](int e) { return batch.momenta_of(Slot<T>(block, batch, e).group); };
     GgTtgg<T>::fill(block, tables, momenta, batch.model);
     const auto join = [&](int e, int helicity, auto& flows)
                           GT_INLINED { GgTtgg<T>::join(tables[e], helicity, flows); };
     if constexpr (GT_AMPLITUDE_FUSED)
-      sum_squares(block, batch, join);
+      sum_squares<T>(block, batch, join);
     else
       block.threads([&](unsigned thread) GT_INLINED {
         Complex<T> flows[kFlows] = {};
@@ -81,10 +79,10 @@ struct Amplitudes {
 
 template <class T>
 struct ColourSum {
-  Batch<T> batch;
+  Batch<Scalar<T>> batch;
 
   GT_DEVICE_INLINE void operator()(Block& block) const {
-    sum_squares(block, batch, [&](int e, int helicity, auto& flows) GT_INLINED {
+    sum_squares<T>(block, batch, [&](int e, int helicity, auto& flows) GT_INLINED {
       const Slot<T> slot(block, batch, e);
       unrolled<kFlows>([&](auto flow) { flows[flow] = slot.flow(batch, flow, helicity); });
     });
@@ -100,10 +98,11 @@ void launch_gg_ttgg(const Stream& stream, const Batch<T>& batch) {
 #else
   constexpr int resident_blocks = 0; // shared memory is the limit, not registers
 #endif
-  const Index blocks = ceil_div<Index>(batch.count, kEvents);
-  launch_blocks<kThreads, resident_blocks>(stream, {blocks, kThreads, shared_size<GgTtggTable<T>>(kEvents)},
-                                           Amplitudes<T>{batch});
-  if constexpr (!GT_AMPLITUDE_FUSED) launch_blocks<kThreads>(stream, {blocks, kThreads}, ColourSum<T>{batch});
+  const Index blocks = ceil_div<Index>(batch.groups(), kEvents);
+  launch_blocks<kThreads, resident_blocks>(
+      stream, {blocks, kThreads, shared_size<GgTtggTable<Lanes<T>>>(kEvents)}, Amplitudes<Lanes<T>>{batch});
+  if constexpr (!GT_AMPLITUDE_FUSED)
+    launch_blocks<kThreads>(stream, {blocks, kThreads}, ColourSum<Lanes<T>>{batch});
 }
 
 template void launch_gg_ttgg(const Stream&, const Batch<double>&);

@@ -19,7 +19,7 @@ namespace gputune::amplitude {
   template GT_DEVICE Wave<T> propagate_bra(const Wave<T>&, const TopPropagator<T>&);                         \
   template GT_DEVICE Wave<T> propagate_ket(const TopPropagator<T>&, const Wave<T>&);
 
-GT_VERTICES(double)
-GT_VERTICES(float)
+GT_VERTICES(Lanes<double>)
+GT_VERTICES(Lanes<float>)
 
 } // namespace gputune::amplitude

@@ -1,10 +1,7 @@
 // Momenta and wavefunctions, and the two ways a vertex can reach a wavefunction.
 #pragma once
 
-#include "portable/macros.hpp"
-#include "portable/runtime.hpp"
-
-#include <cmath>
+#include "portable/simd.hpp"
 
 namespace gputune::amplitude {
 
@@ -16,7 +13,7 @@ GT_INLINE T inverse_sqrt(T x) {
   else
     return rsqrt(x);
 #else
-  return 1 / std::sqrt(x);
+  return 1 / sqrt(x);
 #endif
 }
 
@@ -86,15 +83,17 @@ struct TableWave {
   }
 };
 
-// One event of a batch that is stored component by component, so that loads coalesce.
+// One event in each lane of T, from a batch that is stored component by component, so that loads coalesce.
 template <class T>
 struct EventMomenta {
-  const T* first;
+  const Scalar<T>* first;
   Index stride;
+  Index available = 1; // events from `first` on
 
   GT_INLINE Momentum<T> operator[](int particle) const {
-    const T* p = first + 4 * particle * stride;
-    return {p[0], p[stride], p[2 * stride], p[3 * stride]};
+    const Scalar<T>* p = first + 4 * particle * stride;
+    return {load_lanes<T>(p, available), load_lanes<T>(p + stride, available),
+            load_lanes<T>(p + 2 * stride, available), load_lanes<T>(p + 3 * stride, available)};
   }
 };
 

@@ -23,6 +23,8 @@ if(GPUTUNE_BACKEND STREQUAL "cpu")
   separate_arguments(cpu_flags UNIX_COMMAND "${GPUTUNE_CPU_FLAGS}")
   # errno and floating-point traps would keep sqrt and conditionals out of vector loops.
   target_compile_options(gputune_backend INTERFACE ${cpu_flags} -fno-math-errno -fno-trapping-math)
+  # How vectors are passed matters only between objects that were built with different flags.
+  list(APPEND warnings -Wno-psabi)
 elseif(GPUTUNE_BACKEND STREQUAL "cuda")
   set(GPUTUNE_LANGUAGE CUDA)
   gputune_require_arch("^sm_[0-9]+[af]?$" sm_90)

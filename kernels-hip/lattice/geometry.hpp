@@ -1,11 +1,11 @@
 // The periodic lattice, and the order in which a launch visits it.
 #pragma once
 
-#include "portable/macros.hpp"
-#include "portable/runtime.hpp"
+#include "portable/simd.hpp"
 
 #include <array>
 #include <cstdint>
+#include <type_traits>
 
 namespace gputune::lattice {
 
@@ -22,6 +22,17 @@ struct Site {
   }
 };
 
+// A site in each lane of `Integers`.
+template <class Integers>
+struct Sites {
+  Integers index, coordinates[4];
+
+  GT_INLINE Integers operator[](int direction) const { return coordinates[direction]; }
+};
+
+template <class Real>
+using SiteOf = std::conditional_t<lane_count<Real> == 1, Site, Sites<Like<Real, int>>>;
+
 // Sites are numbered with x fastest and t slowest.
 struct Lattice {
   int extent[4], stride[4], volume = 1;
@@ -35,9 +46,11 @@ struct Lattice {
   }
 
   // The change of index over at most two steps either way. Offsets along different directions add.
-  GT_INLINE int offset(const Site& x, int direction, int steps) const {
-    const int there = x[direction] + steps, length = extent[direction];
-    return (there >= length ? steps - length : there < 0 ? steps + length : steps) * stride[direction];
+  template <class Place, class Int = decltype(Place::index)>
+  GT_INLINE Int offset(const Place& x, int direction, int steps) const {
+    const Int there = x[direction] + steps, length = extent[direction];
+    return GT_SELECT(there >= length, steps - length, GT_SELECT(there < 0, steps + length, Int(steps))) *
+           stride[direction];
   }
 };
 

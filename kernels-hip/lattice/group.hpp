@@ -3,8 +3,7 @@
 #pragma once
 
 #include "lattice/matrix.hpp"
-
-#include <cmath>
+#include "portable/simd.hpp"
 
 namespace gputune::lattice {
 
@@ -49,8 +48,8 @@ constexpr double inverse_factorial(int n) { return n == 0 ? 1 : inverse_factoria
 // 1/order! - Q^2/(order + 2)! + ..., by Horner's rule, to rounding error for |Q| <= 1.
 template <int order, class Real>
 GT_INLINE Quadratic<Real> alternating_series(Real c0, Real c1) {
-  constexpr Real coefficient = Real(inverse_factorial(order));
-  if constexpr (order + 2 > (sizeof(Real) == 8 ? 18 : 10)) {
+  constexpr auto coefficient = Scalar<Real>(inverse_factorial(order));
+  if constexpr (order + 2 > (sizeof(Scalar<Real>) == 8 ? 18 : 10)) {
     return {coefficient, 0, 0};
   } else {
     const auto tail = alternating_series<order + 2>(c0, c1);
@@ -69,7 +68,7 @@ struct Invariants {
   // A Newton step on u^2 - 2v = a and v^2 - 2uw = b.
   GT_INLINE void refine(Real a, Real b) {
     const Real first = u * u - 2 * v - a, second = v * v - 2 * w * u - b;
-    const Real rate = 0.5f / float(pair_sums());
+    const Real rate = 0.5f / Like<Real, float>(pair_sums());
     const Real du = rate * (v * first + second), dv = rate * (w * first + u * second);
     u -= du;
     v -= dv;
@@ -80,12 +79,13 @@ struct Invariants {
 // determinant. Eigenvalues of M^dagger M would square the condition number; these do not.
 template <class Real>
 GT_INLINE Invariants<Real> invariants(Real a, Real b, Real w) {
-  Invariants<float> rough{0, sqrtf(3 * float(b)), float(w)};
-  rough.u = sqrtf(float(a) + 2 * rough.v);
-  rough.v = sqrtf(float(b) + 2 * rough.u * rough.w);
-  rough.u = sqrtf(float(a) + 2 * rough.v);
+  using Single = Like<Real, float>;
+  Invariants<Single> rough{0, sqrtf(3 * Single(b)), Single(w)};
+  rough.u = sqrtf(Single(a) + 2 * rough.v);
+  rough.v = sqrtf(Single(b) + 2 * rough.u * rough.w);
+  rough.u = sqrtf(Single(a) + 2 * rough.v);
   GT_UNROLL
-  for (int i = 0; i < 2; ++i) rough.refine(float(a), float(b));
+  for (int i = 0; i < 2; ++i) rough.refine(Single(a), Single(b));
   Invariants<Real> exact{rough.u, rough.v, w};
   GT_UNROLL
   for (int i = 0; i < 2; ++i) exact.refine(a, b);
@@ -95,7 +95,8 @@ GT_INLINE Invariants<Real> invariants(Real a, Real b, Real w) {
 // exp(-i arg(phase) / 3): a single-precision guess, then one step of third order.
 template <class Real>
 GT_INLINE Complex<Real> inverse_cube_root(Complex<Real> phase) {
-  const float x = atan2f(float(phase.im), float(phase.re)) * (-1.0f / 3), s = x * x;
+  using Single = Like<Real, float>;
+  const Single x = atan2f(Single(phase.im), Single(phase.re)) * (-1.0f / 3), s = x * x;
   const Complex<Real> guess{
       1 + s * (-1.0f / 2 + s * (1.0f / 24 + s * (-1.0f / 720 + s * (1.0f / 40320)))),
       x + x * s * (-1.0f / 6 + s * (1.0f / 120 + s * (-1.0f / 5040 + s * (1.0f / 362880))))};
@@ -114,7 +115,7 @@ GT_INLINE Matrix<Real> exponential(Generator<Real> g) {
   // No eigenvalue of Q exceeds sqrt(4 c1 / 3). The bound on halvings ends the loop at infinity.
   int halvings = 0;
   GT_NO_UNROLL
-  for (; c1 > Real(0.75) && halvings < 64; ++halvings) {
+  for (; any(c1 > Real(0.75)) && halvings < 64; ++halvings) {
     g = Real(0.5) * g;
     c1 *= Real(0.25);
   }
@@ -162,10 +163,10 @@ public:
   GT_INLINE explicit Polar(const Matrix<Real>& m) {
     const Matrix<Real> cofactors{{cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1])}};
     const Complex<Real> determinant = dot(m[0], cofactors[0]);
-    const Real modulus = std::sqrt(norm(determinant));
+    const Real modulus = sqrt(norm(determinant));
     const Matrix<Real> gram = from_upper(m * adjoint(m));
     s_ = detail::invariants(trace(gram).re, inner(cofactors, cofactors), modulus);
-    phase_ = modulus > 0 ? (1 / modulus) * determinant : Complex<Real>{1, 0};
+    phase_ = GT_SELECT(modulus > 0, (1 / modulus) * determinant, (Complex<Real>{1, 0}));
     const Matrix<Real> factor = add_diagonal(Real(-1) * gram, {s_.u * s_.u - s_.v, 0});
     GT_UNROLL
     for (int i = 0; i < 3; ++i) {

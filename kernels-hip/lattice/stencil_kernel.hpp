@@ -10,17 +10,18 @@ namespace gputune::lattice {
 template <class Real, bool Su3, Finish finish>
 struct Stencil {
   using Mat = Matrix<Real>;
+  using Int = Like<Real, int>;
   Pass pass;
 
-  GT_DEVICE_INLINE void operator()(const Lattice& lattice, const Site& x, int which) const {
+  GT_DEVICE_INLINE void operator()(const Lattice& lattice, const SiteOf<Real>& x, int which) const {
     const Output& output = pass.outputs[which];
     Mat sum{};
     GT_NO_UNROLL
     for (int i = output.first_staples; i < output.end_staples; ++i) {
       const Staples& s = pass.staples[i];
-      const int along = lattice.offset(x, output.mu, s.middle_length);
-      const int above = x.index + lattice.offset(x, s.nu, s.side_length);
-      const int below = x.index + lattice.offset(x, s.nu, -s.side_length);
+      const Int along = lattice.offset(x, output.mu, s.middle_length);
+      const Int above = x.index + lattice.offset(x, s.nu, s.side_length);
+      const Int below = x.index + lattice.offset(x, s.nu, -s.side_length);
       add_staple<true>(sum, s, x.index, above, x.index + along);
       add_staple<false>(sum, s, below, below, below + along);
     }
@@ -30,8 +31,8 @@ struct Stencil {
         sum = sum + Real(pass.terms[i].weight) * load<Real, Su3>(pass.terms[i].plane, x.index);
     }
     if (finish != Finish::project && output.pairs.data) {
-      const int ahead = x.index + lattice.offset(x, output.mu, 1);
-      const int behind = x.index + lattice.offset(x, output.mu, -1);
+      const Int ahead = x.index + lattice.offset(x, output.mu, 1);
+      const Int behind = x.index + lattice.offset(x, output.mu, -1);
       sum = add_product(sum, load_full<Real>(output.pairs, x.index),
                         adjoint(load<Real, Su3>(output.link, ahead)));
       sum = add_product(sum, adjoint(load<Real, Su3>(output.link, behind)),
@@ -47,8 +48,8 @@ struct Stencil {
 
 private:
   template <bool upper>
-  static GT_DEVICE_INLINE void add_staple(Mat& sum, const Staples& s, int left_site, int middle_site,
-                                          int right_site) {
+  static GT_DEVICE_INLINE void add_staple(Mat& sum, const Staples& s, Int left_site, Int middle_site,
+                                          Int right_site) {
     const Slot<Real, Su3> left(s.left, left_site), middle(s.middle, middle_site), right(s.right, right_site);
     const Mat a = left.fetch(), b = middle.fetch(), c = right.fetch();
     const Mat corner = (upper ? left.expand(a) : adjoint(left.expand(a))) * middle.expand(b);
@@ -67,7 +68,7 @@ private:
 #endif
   }
 
-  GT_DEVICE_INLINE Mat rotated(const Output& output, int site, const Mat& sum) const {
+  GT_DEVICE_INLINE Mat rotated(const Output& output, Int site, const Mat& sum) const {
     const Mat link = load<Real, Su3>(output.link, site);
     const Slot<Real> kept({output.generator.data, 8}, site);
     Generator<Real> generator = generator_of(sum * adjoint(link));
@@ -90,8 +91,8 @@ constexpr int most_waves(bool single, bool su3, [[maybe_unused]] Finish finish) 
 
 template <class Real, bool Su3, Finish finish>
 void launch_stencil(const Grid& grid, const Pass& pass) {
-  sweep<most_waves(sizeof(Real) == 4, Su3, finish)>(grid, pass.output_count,
-                                                    Stencil<Real, Su3, finish>{pass});
+  sweep<most_waves(sizeof(Real) == 4, Su3, finish), SiteOf<Lanes<Real>>>(
+      grid, pass.output_count, Stencil<Lanes<Real>, Su3, finish>{pass});
 }
 
 template <class Real, bool Su3>

@@ -36,7 +36,7 @@
 #define GT_NO_UNROLL
 #else
 #define GT_UNROLL _Pragma("GCC unroll 32")
-#define GT_NO_UNROLL _Pragma("GCC unroll 1")
+#define GT_NO_UNROLL // GCC leaves such loops alone, and warns of the pragma where it cannot place it
 #endif
 
 // Promises that the iterations of the next loop are independent.

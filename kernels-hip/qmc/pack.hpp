@@ -1,16 +1,16 @@
 // Rows of numbers are padded and moved in packs: one memory instruction on a GPU, one cache line on a CPU.
 #pragma once
 
-#include "portable/macros.hpp"
-#include "portable/runtime.hpp"
+#include "portable/simd.hpp"
 
 namespace gputune::qmc {
 
 constexpr int pack_bytes = on_gpu ? 16 : 64;
 
-// Aligned to 16 bytes on the CPU too, since memory that OpenMP maps promises no more.
+// Aligned to 16 bytes on the CPU too, since memory that OpenMP maps promises no more. A pack of Lanes
+// holds the same numbers in vector registers.
 template <class Real>
-struct alignas(16) Pack {
+struct alignas(alignof(Real) > 16 ? alignof(Real) : 16) Pack {
   static constexpr int width = pack_bytes / sizeof(Real);
   Real lanes[width];
   GT_INLINE Real& operator[](int lane) { return lanes[lane]; }
@@ -26,13 +26,28 @@ GT_INLINE Pack<Real> load(const Real* from) {
 }
 
 template <class Real>
-GT_INLINE void store(Real* to, const Pack<Real>& pack) {
-  *reinterpret_cast<Pack<Real>*>(to) = pack;
+GT_INLINE Pack<Lanes<Real>> load_as_lanes(const Real* from) {
+#ifdef GT_BACKEND_CPU
+  constexpr int count = lane_count<Lanes<Real>>;
+  Pack<Lanes<Real>> pack;
+  for (int part = 0; part < pack.width; ++part) pack[part] = Lanes<Real>::load(from + part * count, count);
+  return pack;
+#else
+  return load(from);
+#endif
+}
+
+template <class Real>
+GT_INLINE void store(Scalar<Real>* to, const Pack<Real>& pack) {
+  if constexpr (constexpr int count = lane_count<Real>; count == 1)
+    *reinterpret_cast<Pack<Real>*>(to) = pack;
+  else
+    for (int part = 0; part < pack.width; ++part) pack[part].store(to + part * count, count);
 }
 
 // For results that should not push reusable input out of the cache.
 template <class Real>
-GT_INLINE void store_streaming(Real* to, const Pack<Real>& pack) {
+GT_INLINE void store_streaming(Scalar<Real>* to, const Pack<Real>& pack) {
 #ifdef __CUDA_ARCH__
   int4 words;
   memcpy(&words, &pack, sizeof words);

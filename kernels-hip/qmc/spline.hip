@@ -28,6 +28,7 @@ struct FillTable {
 // One thread evaluates one pack of orbitals for one walker.
 template <class Real, int Components>
 struct Evaluate {
+  using Part = Lanes<Real>;
   static constexpr int width = Pack<Real>::width;
   const Real* coefficients;
   const Real* positions;
@@ -37,23 +38,22 @@ struct Evaluate {
 
   // Sums over 4 x 4 x 4 knots one axis at a time; the derivatives are along the grid's axes.
   GT_DEVICE_INLINE void contract(const Real* corner, const Real (&t)[3],
-                                 Pack<Real> (&sums)[with_hessian]) const {
+                                 Pack<Part> (&sums)[with_hessian]) const {
     const Cubic<Real> x(t[0]), y(t[1]), z(t[2]);
     const Index y_step = Index(grid + 3) * stride, x_step = (grid + 3) * y_step;
     GT_UNROLL
     for (int i = 0; i < 4; ++i) {
-      Pack<Real> f{}, fy{}, fz{}, fyy{}, fyz{}, fzz{};
+      Pack<Part> f{}, fy{}, fz{}, fyy{}, fyz{}, fzz{};
       GT_UNROLL
       for (int j = 0; j < 4; ++j) {
         const Real* line = corner + i * x_step + j * y_step;
-        const Pack<Real> a = load(line), b = load(line + stride), c = load(line + 2 * stride),
-                         d = load(line + 3 * stride);
-        GT_SIMD
-        for (int l = 0; l < width; ++l) {
+        const Pack<Part> a = load_as_lanes(line), b = load_as_lanes(line + stride),
+                         c = load_as_lanes(line + 2 * stride), d = load_as_lanes(line + 3 * stride);
+        for (int l = 0; l < Pack<Part>::width; ++l) {
           const auto along_z = [&](const Real(&w)[4]) {
             return w[0] * a[l] + w[1] * b[l] + w[2] * c[l] + w[3] * d[l];
           };
-          const Real value = along_z(z.value), slope = along_z(z.slope), curvature = along_z(z.curvature);
+          const Part value = along_z(z.value), slope = along_z(z.slope), curvature = along_z(z.curvature);
           f[l] += y.value[j] * value;
           fy[l] += y.slope[j] * value;
           fz[l] += y.value[j] * slope;
@@ -62,8 +62,7 @@ struct Evaluate {
           fzz[l] += y.value[j] * curvature;
         }
       }
-      GT_SIMD
-      for (int l = 0; l < width; ++l) {
+      for (int l = 0; l < Pack<Part>::width; ++l) {
         sums[0][l] += x.value[i] * f[l];
         sums[1][l] += x.slope[i] * f[l];
         sums[2][l] += x.value[i] * fy[l];
@@ -78,13 +77,12 @@ struct Evaluate {
     }
   }
 
-  GT_DEVICE_INLINE void to_cartesian(Pack<Real> (&sums)[with_hessian]) const {
-    GT_SIMD
-    for (int l = 0; l < width; ++l) {
-      const auto turn = [&](int axis, Real a, Real b, Real c) {
+  GT_DEVICE_INLINE void to_cartesian(Pack<Part> (&sums)[with_hessian]) const {
+    for (int l = 0; l < Pack<Part>::width; ++l) {
+      const auto turn = [&](int axis, Part a, Part b, Part c) {
         return to_grid[axis][0] * a + to_grid[axis][1] * b + to_grid[axis][2] * c;
       };
-      const Real x = sums[1][l], y = sums[2][l], z = sums[3][l], xx = sums[4][l], xy = sums[5][l],
+      const Part x = sums[1][l], y = sums[2][l], z = sums[3][l], xx = sums[4][l], xy = sums[5][l],
                  xz = sums[6][l], yy = sums[7][l], yz = sums[8][l], zz = sums[9][l];
       const auto second = [&](int i, int j) {
         return turn(j, turn(i, xx, xy, xz), turn(i, xy, yy, yz), turn(i, xz, yz, zz));
@@ -123,7 +121,7 @@ struct Evaluate {
       knot = knot * (grid + 3) + (interval < 0 ? interval + grid : interval);
     }
 
-    Pack<Real> sums[with_hessian] = {};
+    Pack<Part> sums[with_hessian] = {};
     contract(coefficients + knot * stride + orbital, t, sums);
     to_cartesian(sums);
     GT_UNROLL
