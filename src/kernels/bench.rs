@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::{env, thread};
 
 use serde_json::{Value, json};
 
@@ -11,6 +12,7 @@ use super::builder::{Builder, Variant};
 use super::family::{Kernel, families, find};
 use crate::base::table::table;
 use crate::base::{Error, FORMAT, Result, console, suggest};
+use crate::machine::Backend;
 use crate::plan::Plan;
 
 /// The exit status with which a kernel refuses a parameter.
@@ -74,6 +76,9 @@ impl<'a> Bench<'a> {
             let index = builds.iter().position(|built| built.family == kernel.family.name).expect("it was built");
             let mut command = Command::new(&builds[index].executable);
             self.plan.apply_to(&mut command);
+            if self.plan.backend == Backend::Cpu {
+                share_cores(&mut command);
+            }
             command.arg(kernel.name).args(params.iter().map(|(name, value)| format!("{name}={value}")));
             command.args(["--json", "--text"]).args((!verify).then_some("--no-verify"));
             let (mut result, text) = run_kernel(*kernel, &mut command)?;
@@ -96,6 +101,23 @@ impl<'a> Bench<'a> {
             console::print(&summary(&results))?;
         }
         Ok(results.iter().all(|result| result["verified"] != false))
+    }
+}
+
+/// OpenMP assumes that every core is its own. On a login node or under a cgroup's CPU quota, its waiting threads
+/// then spin away the time that the working ones need. The user's and the plan's variables stand.
+fn share_cores(command: &mut Command) {
+    let planned: Vec<_> = command.get_envs().map(|(name, _)| name.to_owned()).collect();
+    let unset = |name: &str| env::var_os(name).is_none() && !planned.iter().any(|planned| planned == name);
+    // Unlike GCC's OpenMP, this count heeds the quota.
+    if let (true, Ok(cores)) = (unset("OMP_NUM_THREADS"), thread::available_parallelism()) {
+        command.env("OMP_NUM_THREADS", cores.to_string());
+    }
+    // Long enough to bridge two launches, for GCC's runtime (default 300000 spins) and for LLVM's (200 ms).
+    for (name, value) in [("GOMP_SPINCOUNT", "1000"), ("KMP_BLOCKTIME", "1")] {
+        if unset("OMP_WAIT_POLICY") && unset(name) {
+            command.env(name, value);
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::kernels::{bench, sandbox, verified};
-use crate::support::{Sandbox, assert_contains};
+use crate::support::{GPUTUNE, Sandbox, assert_contains};
 
 const SMALL: [&str; 6] = ["--param", "sweep=false", "--param", "ceilings=false", "--param", "samples=1"];
 
@@ -49,6 +49,17 @@ fn the_plans_choices_apply_unless_a_parameter_overrides_them() {
     };
     assert_eq!(host_register(&[]), "false");
     assert_eq!(host_register(&["--param", "host-register=on"]), "true");
+}
+
+#[test]
+fn waiting_threads_spin_briefly_unless_the_user_says_otherwise() {
+    let Some(mut sandbox) = sandbox() else { return };
+    sandbox.set("OMP_DISPLAY_ENV", "verbose").set("OMP_NUM_THREADS", "3");
+    let arguments = [&["bench", "transfer"], &SMALL[..]].concat();
+    let chosen = sandbox.run(&arguments).succeeds().stderr;
+    assert_contains(&chosen, &["GOMP_SPINCOUNT = '0'", "OMP_NUM_THREADS = '3'"]);
+    let bare = sandbox.command(GPUTUNE).env_remove("OMP_WAIT_POLICY").args(arguments).output().unwrap();
+    assert_contains(&String::from_utf8_lossy(&bare.stderr), &["GOMP_SPINCOUNT = '1000'"]);
 }
 
 #[test]
