@@ -123,8 +123,7 @@ impl Catalog {
     }
 
     pub fn faults_of(&self, entry: &Entry) -> Vec<FileFault> {
-        let found = validate::faults(self, entry).into_iter().take(yaml::most_faults(&entry.text));
-        let located = found.map(|(path, error)| FileFault {
+        let located = validate::faults(self, entry).into_iter().map(|(path, error)| FileFault {
             file: entry.file.clone(),
             text: entry.text.to_string(),
             fault: Fault { place: yaml::locate(&entry.text, &path), error },

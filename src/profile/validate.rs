@@ -1,18 +1,19 @@
 //! The faults that a profile can have although it parses.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use regex_lite::Regex;
 
 use super::{Application, Catalog, Condition, Declaration, Entry, Kind, Phase, Rule, Site, architecture, placeholder};
-use crate::base::{Error, Result, files, quote, suggest};
+use crate::base::{Error, Result, files, quote, suggest, yaml};
 use crate::machine::Gpu;
 
 /// The keys and list indices that lead to a fault.
 type Trail = Vec<String>;
 
 pub(super) fn faults(catalog: &Catalog, entry: &Entry) -> Vec<(Trail, Error)> {
-    let mut check = Checker { catalog, entry, faults: Vec::new() };
+    let mut check = Checker { catalog, entry, document: OnceCell::new(), faults: Vec::new() };
     let profile = &entry.profile;
     check.expect(&["format"], files::check_format(profile.format));
     check.expect(&["name"], check_name("a profile", &profile.name));
@@ -59,12 +60,20 @@ fn check_pattern(pattern: &str) -> Result<()> {
 struct Checker<'a> {
     catalog: &'a Catalog,
     entry: &'a Entry,
+    /// The file as it is written, with the entries that were too faulty to read.
+    document: OnceCell<serde_yaml::Value>,
     faults: Vec<(Trail, Error)>,
 }
 
 impl<'a> Checker<'a> {
+    fn has_enough(&self) -> bool {
+        self.faults.len() >= yaml::most_faults(&self.entry.text)
+    }
+
     fn fail(&mut self, trail: &[&str], error: Error) {
-        self.faults.push((trail.iter().map(|&step| step.to_owned()).collect(), error));
+        if !self.has_enough() {
+            self.faults.push((trail.iter().map(|&step| step.to_owned()).collect(), error));
+        }
     }
 
     fn expect(&mut self, trail: &[&str], outcome: Result<()>) {
@@ -81,10 +90,10 @@ impl<'a> Checker<'a> {
         };
         // A declaration too faulty to read has been reported; its uses are not faults as well.
         let is_written = || {
-            let document = serde_yaml::from_str::<serde_yaml::Value>(&self.entry.text);
-            document.is_ok_and(|document| document["settings"].get(name).is_some())
+            let document = self.document.get_or_init(|| serde_yaml::from_str(&self.entry.text).unwrap_or_default());
+            document["settings"].get(name).is_some()
         };
-        if !found.is_empty() || is_written() {
+        if !found.is_empty() || self.has_enough() || is_written() {
             return Ok(found);
         }
         let declare = format!("declare it: `settings: {{{name}: {{phase: run, meaning: ...}}}}`");

@@ -34,7 +34,7 @@ fn a_large_profile_gets_only_its_first_faults() {
     let sandbox = Sandbox::new();
     // The first is a fault of form, and the second of meaning.
     for rule in ["sett: {A: b}", "set: {UNDECLARED: b}"] {
-        let rules = format!("  - {{{rule}, reason: {}}}\n", "x".repeat(3000)).repeat(100);
+        let rules = format!("  - {{{rule}, reason: {}}}\n", "x".repeat(70)).repeat(3000);
         sandbox.write("large.yaml", format!("format: 1\nname: large\nrules:\n{rules}"));
         let report = survives(&sandbox, "profile check large.yaml --json").json();
         assert_eq!(report["findings"].as_array().unwrap().len(), 3, "{rule}");
