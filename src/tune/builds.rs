@@ -122,15 +122,15 @@ impl Builds {
             self.count(),
             quote::command(&self.words(study, build))
         ));
-        let named = if shares_a_folder(study) { named_files(study) } else { IndexSet::new() };
+        let named = if self.may_overwrite(study) { named_files(study) } else { IndexSet::new() };
         let stamps: Vec<Stamp> = named.iter().map(|word| Stamp::take(word)).collect();
         match self.run_build(study, build)? {
             Ok(seconds) => self.products[build].seconds = Some(seconds),
             Err(why) => return Ok(Err(why)),
         }
-        if shares_a_folder(study) {
+        if self.may_overwrite(study) {
             let written = named.into_iter().zip(stamps).filter(|(_, stamp)| stamp.was_written());
-            self.keep_copies(build, written.map(|(word, _)| word).collect())?;
+            self.keep_copies(build, written.map(|(word, _)| word).collect(), shares_a_folder(study))?;
         }
         files::write_atomically(&receipt, files::to_json(&self.products[build])?.as_bytes()).map(Ok)
     }
@@ -142,7 +142,8 @@ impl Builds {
         values.extend(self.settings[build].iter().map(|(name, level)| (name.as_str(), level.clone())));
         let mut words = placeholder::fill_words(&study.experiment.build.0, &values);
         // Otherwise make would find the last variant's program up to date.
-        if shares_a_folder(study) && words.first().is_some_and(|program| ["make", "gmake"].contains(&program.as_str()))
+        if self.may_overwrite(study)
+            && words.first().is_some_and(|program| ["make", "gmake"].contains(&program.as_str()))
         {
             words.insert(1, "-B".to_owned());
         }
@@ -176,9 +177,15 @@ impl Builds {
         Ok(Err(format!("{why}{output} (the log is {})", log_path.display())))
     }
 
-    fn keep_copies(&mut self, build: usize, written: Vec<String>) -> Result<()> {
-        let is_complete =
-            !written.is_empty() && (build == 0 || self.products[0].copies.keys().all(|word| written.contains(word)));
+    /// Whether one build could replace another's program. A build factor in the command does not rule that out: it
+    /// may be a mere argument.
+    fn may_overwrite(&self, study: &Study<'_>) -> bool {
+        self.count() > 1 && !study.is_placeholder(BUILD_DIR)
+    }
+
+    fn keep_copies(&mut self, build: usize, written: Vec<String>, needed: bool) -> Result<()> {
+        let is_complete = !(needed && written.is_empty())
+            && (build == 0 || self.products[0].copies.keys().all(|word| written.contains(word)));
         if !is_complete {
             let settings = describe(&self.settings[build]);
             return Err(Error::new(format!(

@@ -132,7 +132,7 @@ fn contents(study: &Study<'_>, kernel_build: Option<&Path>) -> Result<Vec<String
     code.chain(experiment.inputs.iter().cloned()).map(content).chain(kernel).collect()
 }
 
-/// The experiment's name, fit for a folder, with a hash that parts it from its earlier forms.
+/// The experiment's name, fit for a folder, with a hash that tells it from its earlier forms.
 pub fn folder_name(header: &Header) -> String {
     format!("{}-{:08x}", plain_name(&header.name), header.seed)
 }

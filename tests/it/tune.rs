@@ -171,6 +171,13 @@ fn builds_that_share_a_folder_are_made_once_and_kept_apart() {
 }
 
 #[test]
+fn a_build_factor_that_is_also_an_argument_still_gets_its_own_program() {
+    let rest = "command: [sh, made, '{OPT}']\nbuild: [sh, -c, 'echo echo time $OPT >made']\n\
+                factors: {OPT: {phase: build, values: [20, 10]}}";
+    assert_eq!(tune(&workload("", rest), &[]).succeeds().json()["winner"], json!({"OPT": "10"}));
+}
+
+#[test]
 fn builds_that_cannot_be_told_apart_are_refused() {
     let rest = "build: [sh, -c, 'echo time $OPT >hidden']\nfactors: {OPT: {phase: build, values: [20, 10]}}";
     tune(&workload("cat hidden", rest), &[]).fails_with(&["mixed up", "{build-dir}"]);

@@ -24,7 +24,7 @@ pub fn field(text: &str, path: &str) -> Option<String> {
     select(text, path).map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
 }
 
-/// Steps are parted by dots, which a key may also hold. In a list a step is an index or an item's `name`.
+/// Steps are separated by dots, which a key may also hold. In a list a step is an index or an item's `name`.
 fn descend<'a>(value: &'a Value, path: &str) -> Option<&'a Value> {
     let follow = |key: &str, child: &'a Value| match path.strip_prefix(key)? {
         "" => Some(child),

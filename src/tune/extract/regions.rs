@@ -39,7 +39,7 @@ pub(super) fn total(tree: &[Region], wanted: &str) -> Option<f64> {
 
 /// The last table whose header starts with `title`. Its rows are indented names followed by numbers.
 pub(super) fn from_table(text: &str, title: &str, column: Option<&str>) -> Vec<Region> {
-    // Single blanks part the columns, and also the words of their names.
+    // Single blanks separate the columns, and also the words of their names.
     static COLUMN: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"\S+(?: (?:time|%|MB|name|count)(?:/\w+)?)*(?: \(\w+\))?").expect("it is a regular expression")
     });
