@@ -8,6 +8,7 @@ pub mod folders;
 pub mod glob;
 mod hash;
 pub mod lock;
+pub mod parallel;
 pub mod quote;
 pub mod suggest;
 pub mod table;

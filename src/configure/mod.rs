@@ -3,9 +3,10 @@
 mod publish;
 pub mod source;
 
+use std::env;
 use std::path::{self, Path, PathBuf};
-use std::{env, thread};
 
+use crate::base::parallel::both;
 use crate::base::{Error, Finding, Level, Result, console, files, quote};
 use crate::machine::Backend;
 use crate::plan::{self, Plan};
@@ -40,10 +41,7 @@ pub struct Steps {
 }
 
 pub fn plan(inputs: &Inputs, folder: &Path) -> Result<Plan> {
-    let (machine, catalog) = thread::scope(|scope| {
-        let catalog = scope.spawn(|| Catalog::load(&inputs.profiles));
-        (detect::for_build(&inputs.machine), catalog.join().expect("loading profiles does not panic"))
-    });
+    let (catalog, machine) = both(|| Catalog::load(&inputs.profiles), || detect::for_build(&inputs.machine));
     let (catalog, mut machine) = (catalog?, machine?);
     machine.sites = detect::sites(&inputs.machine, catalog.site_signals());
     let request = Request {

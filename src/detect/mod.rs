@@ -14,8 +14,8 @@ mod summary;
 mod tree;
 
 use std::path::PathBuf;
-use std::thread;
 
+use crate::base::parallel::both;
 use crate::base::{FORMAT, Result};
 use crate::machine::{Gpu, Machine, Origin, Toolkit};
 pub use draft::site_profile;
@@ -84,25 +84,4 @@ pub fn topology(options: &Options) -> Result<Machine> {
 pub fn compute_gpus<'a>(gpus: impl IntoIterator<Item = &'a Gpu>) -> Vec<&'a Gpu> {
     let (integrated, others): (Vec<_>, Vec<_>) = gpus.into_iter().partition(|gpu| gpu.integrated);
     if others.is_empty() { integrated } else { others }
-}
-
-fn both<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
-    thread::scope(|scope| {
-        let first = scope.spawn(first);
-        let second = second();
-        (first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second)
-    })
-}
-
-/// Applies `work` to all items side by side.
-fn each<T: Sync, R: Send>(items: &[T], work: &(impl Fn(&T) -> R + Sync)) -> Vec<R> {
-    match items {
-        [] | [_] => items.iter().map(work).collect(),
-        _ => {
-            let (left, right) = items.split_at(items.len() / 2);
-            let (mut results, rest) = both(|| each(left, work), || each(right, work));
-            results.extend(rest);
-            results
-        }
-    }
 }

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Application, Declaration, Profile, Signal, Site, bundled, validate};
+use crate::base::parallel::on_cores;
 use crate::base::yaml::{self, Fault};
 use crate::base::{Error, Finding, Result, files, folders, suggest};
 
@@ -95,19 +96,20 @@ impl Catalog {
             .filter(|(file, _)| seen.insert(fs::canonicalize(file).unwrap_or_else(|_| file.clone())))
             .collect();
         wanted.sort_by_key(|(_, home)| *home == Home::Flag);
-        for (path, home) in wanted {
-            let text = files::read_text(&path, yaml::SIZE_LIMIT)?;
+        let read = on_cores(&wanted, |(path, _)| {
+            files::read_text(path, yaml::SIZE_LIMIT).map(|text| (yaml::salvage(&text), text))
+        });
+        for ((path, home), read) in wanted.into_iter().zip(read) {
+            let ((profile, mut found), text) = read?;
             let file = path.display().to_string();
-            let (profile, mut found) = yaml::salvage(&text);
             if let Some(profile) = profile {
                 let added = catalog.add(Entry { profile, home, file: file.clone(), text: text.clone().into() });
                 found.extend(added.err().map(|error| Fault { place: yaml::locate(&text, &["name".into()]), error }));
             }
             faults.extend(found.into_iter().map(|fault| FileFault { file: file.clone(), text: text.clone(), fault }));
         }
-        for entry in catalog.entries().filter(|entry| !entry.is_bundled()) {
-            faults.extend(catalog.faults_of(entry));
-        }
+        let users: Vec<&Entry> = catalog.entries().filter(|entry| !entry.is_bundled()).collect();
+        faults.extend(on_cores(&users, |entry| catalog.faults_of(entry)).into_iter().flatten());
         faults.sort_by(|a, b| (&a.file, a.fault.place).cmp(&(&b.file, b.fault.place)));
         faults.dedup_by(|a, b| {
             (&a.file, a.fault.place) == (&b.file, b.fault.place) && a.fault.error.cause == b.fault.error.cause

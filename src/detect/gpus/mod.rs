@@ -10,8 +10,9 @@ mod rocminfo;
 pub mod visibility;
 
 use super::tree::Tree;
-use super::{both, compute_gpus, environment, host};
+use super::{compute_gpus, environment, host};
 use crate::base::Finding;
+use crate::base::parallel::both;
 use crate::machine::{Gpu, Machine, Partition, State, Vendor};
 pub use models::identify;
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::pci;
 use crate::base::Version;
-use crate::detect::both;
+use crate::base::parallel::both;
 use crate::detect::outline::{Outline, known};
 use crate::detect::program::{Failure, ask};
 use crate::detect::tree::{numbers_in, word_after};

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::identity::{self, Identity};
 use super::{SearchPath, is_program, rocm};
+use crate::base::parallel::each;
 use crate::detect::tree::{self, file_name};
-use crate::detect::{each, variable};
+use crate::detect::variable;
 use crate::machine::{Compiler, CompilerFamily, Origin, Toolkit, Wrapper};
 
 const USERS: [(&str, &str); 3] = [("CXX", "CXXFLAGS"), ("CC", "CFLAGS"), ("CUDAHOSTCXX", "CXXFLAGS")];

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::{Candidate, SearchPath, defined, is_program, usual_places};
+use crate::base::parallel::both;
 use crate::base::{Finding, Version};
-use crate::detect::both;
 use crate::detect::program::{Failure, ask};
 use crate::detect::tree::{self, Tree};
 use crate::machine::{Backend, Origin, Toolkit};

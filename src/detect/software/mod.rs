@@ -10,7 +10,8 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use super::tree::{self, Tree};
-use super::{both, each, variable};
+use super::variable;
+use crate::base::parallel::{both, each};
 use crate::base::{Finding, folders};
 use crate::machine::{Backend, Compiler, Origin, Toolkit};
 use search_path::{SearchPath, is_program};

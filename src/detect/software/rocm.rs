@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::{Candidate, SearchPath, defined, is_program, merged, usual_places};
+use crate::base::parallel::each;
 use crate::base::{Finding, Version};
 use crate::detect::program::ask;
 use crate::detect::tree::{self, Tree};
-use crate::detect::{each, variable};
+use crate::detect::variable;
 use crate::machine::{Backend, Origin, Toolkit};
 
 const INSTALLED: [&str; 6] = ["opt/rocm", "opt/rocm/core", "opt/rocm/core-*", "opt/rocm-*", "usr/local", "usr"];
