@@ -49,7 +49,8 @@ fn context(plan: &Plan, header: bool) -> Value {
     let settings = |phase| -> Value {
         let view = |setting: &Setting| {
             let Setting { name, value, action, reason, value_type, fixed, .. } = setting;
-            json!({"name": name, "value": value, "action": action, "reason": reason, "type": value_type, "fixed": fixed,
+            let plain = value.as_ref().is_none_or(|value| value.is_ascii() && !value.ends_with(' '));
+            json!({"name": name, "plain": plain, "value": value, "action": action, "reason": reason, "type": value_type, "fixed": fixed,
                    "separator": value_type.separator().unwrap_or(" "), "cmake_type": value_type.in_cmake()})
         };
         plan.variables(phase).map(view).collect()

@@ -6,7 +6,7 @@ use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 use serde_json::{Map, json};
 
-use crate::support::{GPUTUNE, Sandbox, program, tools};
+use crate::support::{GPUTUNE, Sandbox, assert_contains, program, tools};
 
 type Variables = BTreeMap<String, String>;
 
@@ -142,6 +142,23 @@ fn assert_loads_and_unloads(init: &str, file: &str) {
 fn lmod_gets_exactly_the_planned_values() {
     let Some(lmod) = tools::lmod() else { return };
     assert_loads_and_unloads(&lmod.join("init/bash").to_string_lossy(), "modulefile.lua");
+}
+
+#[test]
+fn lmod_takes_the_tcl_file_only_where_it_gets_the_values_right() {
+    let Some(lmod) = tools::lmod() else { return };
+    let (sandbox, _) = run_time_plan();
+    let load = || {
+        sandbox.write("modules/plan", sandbox.read(".gputune/modulefile.tcl"));
+        let script = format!(". {}/init/bash; module use \"$PWD/modules\"; module load plan && env", lmod.display());
+        sandbox.run_program("bash", &["-c", &script])
+    };
+    load().fails_with(&["modulefile.lua"]);
+    sandbox.planned("--site frontier --set OMP_PLACES={0,1}:$x");
+    assert_contains(
+        &load().succeeds().stdout,
+        &["LIBOMPTARGET_AMDGPU_MAX_ASYNC_COPY_BYTES=0\n", "OMP_PLACES={0,1}:$x\n"],
+    );
 }
 
 #[test]
