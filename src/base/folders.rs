@@ -3,7 +3,8 @@
 use std::env;
 use std::path::PathBuf;
 
-fn variable(name: &str) -> Option<PathBuf> {
+/// The path in a variable, if it is set and not empty.
+pub fn variable(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 

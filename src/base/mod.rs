@@ -1,5 +1,6 @@
 //! What every stage needs and none owns. Nothing here knows about GPUs, profiles or plans.
 
+pub mod child;
 pub mod console;
 mod error;
 pub mod files;

@@ -11,8 +11,9 @@ use crate::plan::{Plan, Setting};
 use crate::profile::{BuildSystem, Leftover, Phase, truth};
 use cache::Cache;
 
-/// Refuses a folder that the plan cannot be applied to, before anything is touched. Otherwise lists what will change.
-pub fn admit(plan: &Plan, folder: &Path, arguments: &[String]) -> Result<Vec<Finding>> {
+/// Refuses a folder that the plan cannot be applied to, before anything is touched. Otherwise lists what will change,
+/// and what will stay from the `earlier` plan.
+pub fn admit(plan: &Plan, earlier: Option<&Plan>, folder: &Path, arguments: &[String]) -> Result<Vec<Finding>> {
     plan.refuse_preview("use --build-dir")?;
     let title = &plan.application.title;
     if plan.application.build != BuildSystem::Cmake {
@@ -41,12 +42,11 @@ pub fn admit(plan: &Plan, folder: &Path, arguments: &[String]) -> Result<Vec<Fin
             planned(setting)
         )))
     });
-    Ok(changes.collect())
+    Ok(changes.chain(earlier.into_iter().flat_map(|earlier| dropped(plan, earlier, &cache, folder))).collect())
 }
 
 /// What an earlier plan put into the cache and this one no longer decides: CMake keeps it.
-pub fn dropped(plan: &Plan, earlier: &Plan, folder: &Path) -> Vec<Finding> {
-    let Ok(Some(cache)) = Cache::read(folder) else { return Vec::new() };
+fn dropped(plan: &Plan, earlier: &Plan, cache: &Cache, folder: &Path) -> Vec<Finding> {
     let undecided =
         earlier.variables(Phase::Build).filter(|old| old.value.is_some() && plan.setting(&old.name).is_none());
     let staying = undecided.filter(|old| cache::agrees(earlier, old, cache.get(&old.name)));

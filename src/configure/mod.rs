@@ -3,11 +3,10 @@
 mod publish;
 pub mod source;
 
-use std::env;
 use std::path::{self, Path, PathBuf};
 
 use crate::base::parallel::both;
-use crate::base::{Error, Finding, Level, Result, console, files, quote};
+use crate::base::{Error, Finding, Level, Result, console, files, folders, quote};
 use crate::machine::Backend;
 use crate::plan::{self, Plan};
 use crate::profile::{Catalog, ValueType};
@@ -77,26 +76,23 @@ fn absolute(path: &Path) -> Result<PathBuf> {
 
 pub fn run(inputs: &Inputs, steps: &Steps) -> Result<()> {
     let plan = plan(inputs, &steps.out)?;
-    let build_dir = steps.build_dir.as_deref().map(absolute).transpose()?;
-    let changes =
-        build_dir.as_deref().map(|folder| build_dir::admit(&plan, folder, &steps.cmake_arguments)).transpose()?;
-
     let folder = absolute(&steps.out)?;
+    let changes = match &steps.build_dir {
+        Some(build_dir) => {
+            let earlier = Plan::load(&folder).ok();
+            build_dir::admit(&plan, earlier.as_ref(), &absolute(build_dir)?, &steps.cmake_arguments)?
+        }
+        None => Vec::new(),
+    };
+
     let outputs = render::outputs(&plan, &folder)?;
     for wanted in plan.settings.iter().filter(|setting| setting.value_type == ValueType::Folder) {
         wanted.value.iter().try_for_each(|path| files::create_folder(Path::new(path)))?;
     }
-    let earlier = build_dir.as_ref().zip(Plan::load(&folder).ok());
     publish::publish(&steps.out, &outputs)?;
 
     let mut progress = Progress::default();
-    let dropped = earlier.iter().flat_map(|(build_dir, earlier)| build_dir::dropped(&plan, earlier, build_dir));
-    changes
-        .into_iter()
-        .flatten()
-        .chain(dropped)
-        .chain(other_plan_in_force(&folder))
-        .for_each(|remark| console::finding(&remark));
+    changes.iter().chain(&other_plan_in_force(&folder)).for_each(console::finding);
     let outcome = carry_out(&plan, steps, &folder, &mut progress);
     progress.failed = outcome.is_err();
     match steps.json {
@@ -107,7 +103,7 @@ pub fn run(inputs: &Inputs, steps: &Steps) -> Result<()> {
 }
 
 fn other_plan_in_force(folder: &Path) -> Option<Finding> {
-    let named = PathBuf::from(env::var_os(plan::VARIABLE).filter(|value| !value.is_empty())?);
+    let named = folders::variable(plan::VARIABLE)?;
     let message = format!("{} names {}, so other commands will not use this plan.", plan::VARIABLE, named.display());
     let differs = named.canonicalize().ok() != folder.canonicalize().ok();
     differs.then(|| Finding::warning(message).fix("unset it, or give that folder as --out"))

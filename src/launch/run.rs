@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::bind::{self, Binding};
 use super::{rank, transport};
-use crate::base::{Error, FORMAT, Finding, Result, console, quote, suggest};
+use crate::base::{Error, FORMAT, Finding, Result, child, console, quote, suggest};
 use crate::detect::Options;
 use crate::detect::visibility::{CUDA, HIP, ROCR};
 use crate::machine::Backend;
@@ -134,12 +134,7 @@ impl Start {
     /// Returns only if the program cannot be started.
     pub fn become_command(&self, program: &OsString, arguments: &[OsString]) -> Error {
         let mut command = Command::new(program);
-        for (name, value) in &self.variables {
-            match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
-            };
-        }
+        child::set_variables(&mut command, self.variables.iter().map(|(name, value)| (name, value.as_ref())));
         let error = Error::io("start", Path::new(program), &command.args(arguments).exec());
         error.fix("check its name and that it is executable; a program in this folder needs `./` in front")
     }

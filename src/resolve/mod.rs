@@ -12,7 +12,7 @@ mod target;
 mod toolchain;
 
 use crate::base::{Error, FORMAT, Finding, Level, Result};
-use crate::machine::{Backend, Machine};
+use crate::machine::Machine;
 use crate::plan::{Plan, PlannedApplication, PlannedSite};
 use crate::profile::{Catalog, Entry, Home, Layer};
 use facts::Facts;
@@ -99,7 +99,7 @@ impl Resolver<'_> {
             driver_version: toolchain.driver_version.clone(),
             toolkit: toolchain.toolkit.cloned(),
             compiler: toolchain.compiler.clone(),
-            cuda_host_compiler: toolchain.cuda_host.cloned().filter(|_| self.target.backend == Backend::Cuda),
+            cuda_host_compiler: toolchain.cuda_host.cloned(),
             application: PlannedApplication {
                 name: self.application.name().to_owned(),
                 title: self.application.profile.title().to_owned(),

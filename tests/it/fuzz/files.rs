@@ -105,7 +105,7 @@ fn any_cmake_cache_can_be_compared_with_a_plan() {
                  CMAKE_CXX_FLAGS:STRING='-O2 '\nCMAKE_CXX_COMPILER:FILEPATH=/bin/c++\nQMC_GPU-ADVANCED:INTERNAL=1\n";
     fuzz(500, &[cache], |text| {
         sandbox.write("build/CMakeCache.txt", text);
-        _ = build_dir::admit(&plan, &sandbox.path("build"), &[]);
+        _ = build_dir::admit(&plan, None, &sandbox.path("build"), &[]);
         build_dir::compare(&plan, &sandbox.path("build")).is_ok()
     });
 }
