@@ -19,6 +19,7 @@ use serde::Serialize;
 
 use crate::base::templates::Templates;
 use crate::base::{Error, FORMAT, Finding, Level, Result};
+use crate::device_code::ELF_MAGIC;
 use crate::plan::Plan;
 use crate::tables::Tables;
 use scan::{Occurrences, Scan};
@@ -38,9 +39,7 @@ const COMPRESSED: [(&[u8], &str); 6] = [
     (b"PK\x03\x04", "unzip -p"),
     (b"\x04\x22\x4d\x18", "lz4cat"),
 ];
-/// A program holds the texts of errors that it never printed.
-const PROGRAM: &[u8] = b"\x7fELF";
-/// Enough bytes to tell all of those.
+/// Enough bytes to tell all of those, and a program.
 const SIGNATURE_LENGTH: u64 = 8;
 
 /// One known error, however often it occurs, or the line that [`NOT_RECOGNISED`] shows.
@@ -144,7 +143,8 @@ fn read_log(scan: &mut Scan<'_>, mut log: impl Read, name: &Path) -> Result<Log>
                 .fix(format!("run `{unpacker} FILE | gputune check --log -`")));
         }
     }
-    if start.starts_with(PROGRAM) {
+    // A program holds the texts of errors that it never printed.
+    if start.starts_with(ELF_MAGIC) {
         return Err(Error::new(format!("{file} is a program, not a log"))
             .fix("leave out --log to examine a program"));
     }

@@ -9,6 +9,7 @@ use crate::base::glob::Patterns;
 use crate::base::{Error, Result};
 use crate::check;
 use crate::device_code::{self, Model};
+use crate::probe::files::file_name;
 use crate::profile::tuning::{Application, Runtime, TuningTable};
 use crate::tune::experiment::Experiment;
 use crate::tune::extract;
@@ -142,10 +143,11 @@ impl<'a> Recognised<'a> {
             self.has_several_ranks = true;
             launching.extend_from_slice(&words[..self.program_at.unwrap_or(words.len())]);
         }
-        if words
-            .iter()
-            .any(|word| table.parallel_programs.any_matches(file_name(word)))
-        {
+        if words.iter().any(|word| {
+            table
+                .parallel_programs
+                .any_matches(file_name(Path::new(word)))
+        }) {
             self.has_several_ranks = true;
         }
         let mut values = values_of_options(&launching, &table.rank_options).into_iter();
@@ -171,17 +173,14 @@ impl<'a> Recognised<'a> {
     }
 }
 
-fn file_name(word: &str) -> &str {
-    word.rsplit('/').next().unwrap_or(word)
-}
-
 fn starts_with_program(words: &[String], application: &Application) -> bool {
     let has_subcommand = match &application.subcommand {
         Some(subcommand) => words.contains(subcommand),
         None => true,
     };
-    let is_folder = Path::new(&words[0]).is_dir() && words[0].contains('/');
-    application.programs.any_matches(file_name(&words[0])) && has_subcommand && !is_folder
+    let first = Path::new(&words[0]);
+    let is_folder = first.is_dir() && words[0].contains('/');
+    application.programs.any_matches(file_name(first)) && has_subcommand && !is_folder
 }
 
 /// A program that cannot be read adds nothing, and its first trial will say what is wrong with it.
@@ -189,9 +188,7 @@ fn examine(programs: &[PathBuf], context: &Context) -> Loaded {
     let mut loaded = Loaded::default();
     let mut examined = BTreeSet::new();
     for program in programs {
-        loaded
-            .names
-            .insert(file_name(&program.to_string_lossy()).to_owned());
+        loaded.names.insert(file_name(program).to_owned());
         let real = program.canonicalize().unwrap_or(program.clone());
         if examined.len() >= MOST_PROGRAMS_EXAMINED || !examined.insert(real) {
             continue;
