@@ -131,6 +131,28 @@ fn an_architecture_of_the_projects_own_is_seen_in_a_folder_configured_by_hand() 
 }
 
 #[test]
+fn a_compiler_that_the_project_sets_after_its_first_lines_counts() {
+    let (Some(hip), Some(sandbox)) = (tools::debian_hip(), project("include(body.cmake)")) else {
+        return;
+    };
+    let body = format!(
+        "set(CMAKE_CXX_COMPILER {}/bin/hipcc)\nadd_executable(demo main.cpp)\n",
+        hip.display()
+    );
+    sandbox.write("tree/body.cmake", &body);
+    let arguments = format!(
+        "tree --toolkit {} --arch gfx90a --build-dir build",
+        hip.display()
+    );
+    let configure = || sandbox.configure(&arguments);
+    assert_contains(&configure().succeeds().stderr, &["names no architecture"]);
+
+    let flag = "target_compile_options(demo PRIVATE --offload-arch=gfx906)";
+    sandbox.write("tree/body.cmake", body + flag);
+    configure().fails_with(&["is compiled for gfx906, and not for gfx90a"]);
+}
+
+#[test]
 fn commands_that_cannot_tell_do_not_fail() {
     for (body, reason) in [
         ("add_library(demo INTERFACE)", "compiles nothing"),

@@ -164,7 +164,8 @@ fn read_commands<'a>(plan: &Plan, cache: &Cache, targets: &'a [Target]) -> Comma
         for group in &target.compile_groups {
             let count = group.source_indexes.len();
             commands.sources += count;
-            let compiler = cache.get(&format!("CMAKE_{}_COMPILER", group.language));
+            let cached = cache.get(&format!("CMAKE_{}_COMPILER", group.language));
+            let compiler = group.compiler.as_deref().or(cached);
             let compiler = compiler.and_then(|path| path.rsplit('/').next());
             let compiled = flags::interpret(
                 &group.language,

@@ -11,8 +11,9 @@ use serde::de::DeserializeOwned;
 
 use crate::base::{Error, Result, files};
 
-/// `templates/plan/cache.cmake.j2` makes the same file, for folders that are configured by hand.
-const QUERY: &str = ".cmake/api/v1/query/client-gputune/codemodel-v2";
+/// `templates/plan/cache.cmake.j2` makes the same files, for folders that are configured by hand.
+const QUERY_FOLDER: &str = ".cmake/api/v1/query/client-gputune";
+const QUERIES: [&str; 2] = ["codemodel-v2", "toolchains-v1"];
 const REPLIES: &str = ".cmake/api/v1/reply";
 /// The group in which CMake lists the objects that a target takes from other targets.
 const OTHER_TARGETS_OBJECTS: &str = "Object Libraries";
@@ -29,6 +30,22 @@ struct Index {
 struct IndexEntry {
     kind: String,
     json_file: String,
+}
+
+#[derive(Default, Deserialize)]
+struct Toolchains {
+    toolchains: Vec<Toolchain>,
+}
+
+#[derive(Deserialize)]
+struct Toolchain {
+    language: String,
+    compiler: ToolchainCompiler,
+}
+
+#[derive(Deserialize)]
+struct ToolchainCompiler {
+    path: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -62,6 +79,10 @@ pub struct Target {
 #[serde(rename_all = "camelCase", default)]
 pub struct CompileGroup {
     pub language: String,
+    /// It differs from the cache's if the project sets its own after `project()`, as many do for
+    /// hipcc. CMake tells it from 3.20 on.
+    #[serde(skip)]
+    pub compiler: Option<String>,
     compile_command_fragments: Vec<Fragment>,
     pub source_indexes: Vec<usize>,
 }
@@ -89,6 +110,21 @@ struct Source {
 #[derive(Deserialize)]
 struct SourceGroup {
     name: String,
+}
+
+impl Index {
+    fn file_of(&self, kind: &str) -> Option<&str> {
+        let entry = self.objects.iter().find(|entry| entry.kind == kind)?;
+        Some(&entry.json_file)
+    }
+}
+
+impl Toolchains {
+    fn compiler_of(&self, language: &str) -> Option<String> {
+        let mut toolchains = self.toolchains.iter();
+        let toolchain = toolchains.find(|toolchain| toolchain.language == language)?;
+        toolchain.compiler.path.clone()
+    }
 }
 
 impl CompileGroup {
@@ -157,12 +193,15 @@ fn words(fragments: &[Fragment]) -> Vec<String> {
 
 /// Makes every later run of CMake in that folder describe its targets.
 pub fn ask_for_commands(folder: &Path) -> Result<()> {
-    let query = folder.join(QUERY);
-    if query.exists() {
-        return Ok(());
+    let folder = folder.join(QUERY_FOLDER);
+    files::create_folder(&folder)?;
+    for name in QUERIES {
+        let query = folder.join(name);
+        if !query.exists() {
+            fs::write(&query, "").map_err(|error| Error::io("write", &query, &error))?;
+        }
     }
-    files::create_folder(files::folder_of(&query))?;
-    fs::write(&query, "").map_err(|error| Error::io("write", &query, &error))
+    Ok(())
 }
 
 /// The targets of a folder. `None` if CMake was not asked for them, or did not finish.
@@ -176,15 +215,23 @@ pub fn read(folder: &Path) -> Result<Option<Vec<Target>>> {
         return Ok(None);
     };
     let index: Index = read_json(&index_file)?;
-    let Some(entry) = index.objects.iter().find(|entry| entry.kind == "codemodel") else {
+    let Some(model_file) = index.file_of("codemodel") else {
         return Ok(None);
     };
-    let model: CodeModel = read_json(&replies.join(&entry.json_file))?;
+    let model: CodeModel = read_json(&replies.join(model_file))?;
+    let toolchains = match index.file_of("toolchains") {
+        Some(file) => read_json(&replies.join(file))?,
+        None => Toolchains::default(),
+    };
     let mut targets = Vec::new();
     // The configurations of one folder differ in optimisation, so the first stands for all.
     if let Some(configuration) = model.configurations.first() {
         for entry in &configuration.targets {
-            targets.push(read_json(&replies.join(&entry.json_file))?);
+            let mut target: Target = read_json(&replies.join(&entry.json_file))?;
+            for group in &mut target.compile_groups {
+                group.compiler = toolchains.compiler_of(&group.language);
+            }
+            targets.push(target);
         }
     }
     Ok(Some(targets))
