@@ -47,9 +47,10 @@ pub use verdict::{Checked, Coverage, Part};
 const CONFIGURE_AGAIN: &str = "run `gputune configure` again and rebuild in an empty folder";
 
 /// What to examine, and for which GPUs.
-#[derive(Default)]
 pub struct Request<'a> {
     pub plan: Option<&'a Plan>,
+    /// The folder or the file that the plan was read from.
+    pub plan_path: &'a Path,
     pub options: Options,
     pub site: Option<&'a str>,
     /// As typed.
@@ -75,7 +76,7 @@ pub fn run(request: &Request<'_>) -> Result<Checked> {
                 let cause = format!("for {}, --build-dir is a check of its own", system.title);
                 return Err(Error::usage(cause).fix("check the program in a second command"));
             }
-            return examine_built_files(plan, &system, folder, &tables);
+            return examine_built_files(plan, request.plan_path, &system, folder, &tables);
         }
     }
     // The plan's toolkit is looked at even if nothing in this environment leads to it.
@@ -230,13 +231,20 @@ fn against_plan(
 /// build need not be fit for a run.
 fn examine_built_files(
     plan: &Plan,
+    plan_path: &Path,
     system: &BuildSystemRow,
     folder: &Path,
     tables: &Tables,
 ) -> Result<Checked> {
     let mut checked = Checked::new();
-    checked.findings =
-        build_dir::prove_from_built_files(plan, system, folder, tables, loader::direct_libraries)?;
+    checked.findings = build_dir::prove_from_built_files(
+        plan,
+        &crate::plan::file_of(plan_path),
+        system,
+        folder,
+        tables,
+        loader::direct_libraries,
+    )?;
     let what = format!("the device code of what was built in {}", folder.display());
     checked.examined(Part::BuildFolder, what);
     for part in [Part::Environment, Part::Node] {

@@ -69,6 +69,7 @@ impl Args {
         }
         let checked = check::run(&check::Request {
             plan: plan.as_ref(),
+            plan_path: &self.plan.plan,
             options: self.hardware.options(),
             site: self.site.as_deref(),
             arch: &self.arch,

@@ -141,14 +141,19 @@ pub fn folder_of(path: &Path) -> &Path {
     }
 }
 
+/// The file of such a plan.
+pub fn file_of(path: &Path) -> PathBuf {
+    if path.is_file() {
+        path.to_owned()
+    } else {
+        path.join(FILE)
+    }
+}
+
 impl Plan {
     /// Reads the plan in a folder, or a plan file itself.
     pub fn load(path: &Path) -> Result<Self> {
-        let file = if path.is_file() {
-            path.to_owned()
-        } else {
-            path.join(FILE)
-        };
+        let file = file_of(path);
         if matches!(file.try_exists(), Ok(false)) {
             return Err(Error::new(format!("there is no plan in {}", path.display()))
                 .fix("run `gputune configure`, or name the plan's folder with --plan or GPUTUNE_PLAN"));

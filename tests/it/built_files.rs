@@ -49,6 +49,33 @@ fn a_cpu_build_fails_the_summarys_command_whatever_lies_around() {
 }
 
 #[test]
+fn a_gpu_program_from_before_the_plan_does_not_cover_a_new_cpu_build() {
+    let Some(sandbox) = planned_project() else {
+        return;
+    };
+    build(
+        &sandbox,
+        "$NVCC -arch=sm_90 -shared k.o -o src/libsolver.so
+         $NVCC -arch=sm_90 main.c k.o -o src/app_gpu
+         touch -d yesterday src/libsolver.so src/app_gpu",
+    );
+    // make finds nothing to do after a plan that changes nothing.
+    assert_eq!(verdict(&sandbox).0, "gpu-code");
+
+    build(&sandbox, "cc main.c -o src/app");
+    let (codes, text) = verdict(&sandbox);
+    assert_eq!(codes, "gpu-code-missing");
+    let expected = ["no GPU code in src/app,", "src/app_gpu", "before the plan"];
+    assert_contains(&text, &expected);
+
+    build(
+        &sandbox,
+        "cc -Wl,--no-as-needed,-rpath,$PWD/src -Lsrc main.c -lsolver -o src/app",
+    );
+    assert_eq!(verdict(&sandbox).0, "gpu-code");
+}
+
+#[test]
 fn code_for_another_gpu_is_named() {
     let Some(sandbox) = planned_project() else {
         return;

@@ -1,10 +1,13 @@
 //! The proof for a build whose compile commands cannot be read: the device code of what it has built.
 //!
 //! Programs and libraries decide. Object files count only where there is nothing else, since a
-//! `kernel.o` can be left from an earlier build that the new program no longer links.
+//! `kernel.o` can be left from an earlier build that the new program no longer links. For a like
+//! reason, a file from before the plan proves nothing once another has been built after it.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use itertools::Itertools;
 use walkdir::{DirEntry, WalkDir};
@@ -32,6 +35,7 @@ pub type DirectLibraries = fn(&Path, &Contents) -> Vec<PathBuf>;
 struct Built {
     path: PathBuf,
     contents: Contents,
+    is_older_than_plan: bool,
 }
 
 impl Built {
@@ -49,12 +53,13 @@ impl Built {
 /// every good build. A CPU plan has no findings.
 pub fn prove_from_built_files(
     plan: &Plan,
+    plan_file: &Path,
     system: &BuildSystemRow,
     folder: &Path,
     tables: &Tables,
     direct_libraries: DirectLibraries,
 ) -> Result<Vec<Finding>> {
-    let mut files = read_files(folder)?;
+    let mut files = read_files(folder, changed_at(plan_file)?)?;
     if files.is_empty() {
         let cause = format!(
             "{} holds no program, library or object file",
@@ -70,13 +75,22 @@ pub fn prove_from_built_files(
     }
 
     let table = tables.get()?;
-    let (mut fitting, mut others) = (Vec::new(), Vec::new());
+    let has_new_files = files.iter().any(|file| !file.is_older_than_plan);
+    let (mut fitting, mut stale, mut others) = (Vec::new(), Vec::new(), Vec::new());
+    let mut without_code = Vec::new();
     for file in &files {
         let images = file.images();
+        let is_stale = has_new_files && file.is_older_than_plan;
         if libraries::runs_on_planned_gpus(plan, &images, &table) {
-            fitting.push(file);
+            if is_stale {
+                stale.push(file);
+            } else {
+                fitting.push(file);
+            }
         } else if !images.is_empty() {
             others.push(file);
+        } else if !is_stale {
+            without_code.push(file);
         }
     }
     let mut findings = Vec::new();
@@ -89,9 +103,15 @@ pub fn prove_from_built_files(
         findings.push(for_other_gpus(plan, &others, !fitting.is_empty()));
     }
     if findings.is_empty() {
-        let libraries = libraries_of(&files, direct_libraries);
+        let libraries = libraries_of(&without_code, direct_libraries);
         let linked = libraries::examine(plan, &libraries, tables)?;
-        findings.push(judge_without_code(plan, system, folder, &files, &linked));
+        let mut finding = judge_without_code(plan, system, folder, &without_code, &linked);
+        if finding.code != PROVED && !stale.is_empty() {
+            let names = some_of(&stale);
+            finding.message +=
+                &format!(" The GPU code in {names} was built before the plan was made.");
+        }
+        findings.push(finding);
     }
     Ok(findings)
 }
@@ -117,7 +137,7 @@ fn judge_without_code(
     plan: &Plan,
     system: &BuildSystemRow,
     folder: &Path,
-    files: &[Built],
+    files: &[&Built],
     linked: &Linked<'_>,
 ) -> Finding {
     if let Some(finding) = linked.proof(plan) {
@@ -133,7 +153,7 @@ fn judge_without_code(
     if let Some(finding) = linked.mismatch(plan, folder) {
         return finding;
     }
-    let names = some_of(&Vec::from_iter(files));
+    let names = some_of(files);
     let message = format!(
         "{place} was built for the CPU alone: there is no GPU code in {names}, or in a library that is linked and found here."
     );
@@ -144,8 +164,8 @@ fn judge_without_code(
     }
 }
 
-fn why_unknown(files: &[Built], linked: &Linked<'_>) -> Option<String> {
-    for Built { path, contents } in files {
+fn why_unknown(files: &[&Built], linked: &Linked<'_>) -> Option<String> {
+    for Built { path, contents, .. } in files {
         let name = path.display();
         if let Some(what) = contents.unread.first() {
             return Some(format!("{name} has a part that cannot be read ({what})"));
@@ -158,7 +178,7 @@ fn why_unknown(files: &[Built], linked: &Linked<'_>) -> Option<String> {
 }
 
 /// The many test programs of a project name the same libraries, so the loader is asked once for them.
-fn libraries_of(files: &[Built], direct_libraries: DirectLibraries) -> BTreeSet<PathBuf> {
+fn libraries_of(files: &[&Built], direct_libraries: DirectLibraries) -> BTreeSet<PathBuf> {
     let different = files.iter().unique_by(|file| &file.contents.loading.needed);
     let lists = parallel::on_cores(&Vec::from_iter(different), |file| {
         direct_libraries(&file.path, &file.contents)
@@ -167,7 +187,7 @@ fn libraries_of(files: &[Built], direct_libraries: DirectLibraries) -> BTreeSet<
 }
 
 /// The programs, libraries and object files under `folder`, in the order of their names.
-fn read_files(folder: &Path) -> Result<Vec<Built>> {
+fn read_files(folder: &Path, planned_at: SystemTime) -> Result<Vec<Built>> {
     let walk = WalkDir::new(folder).sort_by_file_name().into_iter();
     let mut paths = Vec::new();
     for (count, entry) in walk.filter_entry(|entry| !is_skipped(entry)).enumerate() {
@@ -188,10 +208,19 @@ fn read_files(folder: &Path) -> Result<Vec<Built>> {
     for (path, contents) in paths.into_iter().zip(all) {
         let contents = contents?;
         if matches!(contents.form, Form::Linked | Form::Unlinked) {
-            files.push(Built { path, contents });
+            files.push(Built {
+                is_older_than_plan: changed_at(&path)? < planned_at,
+                path,
+                contents,
+            });
         }
     }
     Ok(files)
+}
+
+fn changed_at(path: &Path) -> Result<SystemTime> {
+    let time = fs::metadata(path).and_then(|file| file.modified());
+    time.map_err(|error| Error::io("read", path, &error))
 }
 
 fn is_skipped(entry: &DirEntry) -> bool {
