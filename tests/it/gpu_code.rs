@@ -145,7 +145,10 @@ fn a_compiler_that_the_project_sets_after_its_first_lines_counts() {
         hip.display()
     );
     let configure = || sandbox.configure(&arguments);
-    assert_contains(&configure().succeeds().stderr, &["names no architecture"]);
+    assert_contains(
+        &configure().succeeds().stderr,
+        &["names no architecture", "CXXFLAGS=--offload-arch=gfx90a"],
+    );
 
     let flag = "target_compile_options(demo PRIVATE --offload-arch=gfx906)";
     sandbox.write("tree/body.cmake", body + flag);

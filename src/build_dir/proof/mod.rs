@@ -144,8 +144,11 @@ fn judge_without_gpu_commands(
         let message = format!(
             "The commands of {place} cannot tell whether it builds for {planned}: {reason}."
         );
-        return Finding::warning("gpu-code-unknown", message)
-            .fix("after the build, run `gputune check PROGRAM`");
+        let mut advice = "after the build, run `gputune check PROGRAM`".to_owned();
+        if plan.backend == Backend::Rocm && !commands.for_unnamed_gpus.is_empty() {
+            advice += &format!(". {}", advice_on_hipcc(plan));
+        }
+        return Finding::warning("gpu-code-unknown", message).fix(advice);
     }
     if let Some(finding) = linked.mismatch(plan, folder) {
         return finding;
@@ -300,12 +303,14 @@ fn advice_without_switch(plan: &Plan) -> String {
                       that brings the GPU code, such as Kokkos, must itself be built for these GPUs. "
         .to_owned();
     if plan.backend == Backend::Rocm {
-        let archs = plan.arch.join(",");
-        advice += &format!(
-            "If it compiles HIP as C++, set CXX=hipcc and CXXFLAGS=--offload-arch={archs}. "
-        );
+        advice += &format!("{}. ", advice_on_hipcc(plan));
     }
     advice + "For a CPU build, pass --backend cpu"
+}
+
+fn advice_on_hipcc(plan: &Plan) -> String {
+    let archs = plan.arch.join(",");
+    format!("If the project compiles HIP as C++, set CXX=hipcc and CXXFLAGS=--offload-arch={archs}")
 }
 
 fn advice_on_architecture(plan: &Plan) -> String {
