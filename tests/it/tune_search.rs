@@ -59,6 +59,20 @@ fn a_large_space_is_searched_within_its_runs_and_the_winner_is_confirmed() {
 }
 
 #[test]
+fn a_value_that_only_fails_does_not_matter_for_the_speed() {
+    let sandbox = workload(
+        &format!("[ $MODE = sound ] || exit 1\n{VALLEY}"),
+        "factors: {A: {range: [1, 20]}, B: {range: [1, 16]}, MODE: [sound, broken]}",
+    );
+    let report = tune(&sandbox, &["--runs", "30", "--seed", "1"])
+        .succeeds()
+        .json();
+    let mut tried = settings_tried(&report).into_iter();
+    assert!(tried.any(|settings| settings["MODE"] == "broken"));
+    assert_eq!(report["search"]["importance"]["MODE"], 0.0);
+}
+
+#[test]
 fn a_seed_fixes_the_choices() {
     let mut runs = Vec::new();
     for seed in ["7", "7", "8"] {

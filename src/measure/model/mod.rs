@@ -7,6 +7,7 @@ mod cholesky;
 mod coordinates;
 mod gaussian_process;
 
+use itertools::Itertools;
 use statrs::distribution::{Continuous, ContinuousCDF, Normal};
 
 use super::{Design, Standing, stats};
@@ -81,15 +82,19 @@ impl Model {
     }
 
     /// For each factor, its share of how much the score varies when one factor changes at a time.
-    pub fn importance(&self, design: &Design) -> Vec<f64> {
+    /// Only the values in `standings` count, since the model merely guesses about the others.
+    pub fn importance(&self, design: &Design, standings: &[Standing]) -> Vec<f64> {
+        let levels_of = |standing: &Standing| design.variants.levels(standing.variant);
         let mut variances = Vec::new();
-        for (index, factor) in design.factors.iter().enumerate() {
+        for index in 0..design.factors.len() {
+            let seen = standings.iter().map(|standing| levels_of(standing)[index]);
+            let seen = Vec::from_iter(seen.sorted().dedup());
             let mut variance = 0.0;
-            for variant in spread_over(design.variants.count(), VARIANTS_SAMPLED) {
-                let mut levels = design.variants.levels(variant).to_vec();
+            for place in spread_over(standings.len(), VARIANTS_SAMPLED) {
+                let mut levels = levels_of(&standings[place]).to_vec();
                 let mut scores = Vec::new();
-                for level in spread_over(factor.levels.len(), LEVELS_SAMPLED) {
-                    levels[index] = level;
+                for place in spread_over(seen.len(), LEVELS_SAMPLED) {
+                    levels[index] = seen[place];
                     scores.push(self.score(&levels));
                 }
                 let mean = stats::mean(&scores);

@@ -20,10 +20,12 @@ impl Search {
     pub fn of(record: &Record) -> Option<Self> {
         let design = record.design();
         let combinations = design.searched?;
-        let standings = standings(record);
+        let mut standings = standings(record);
+        // A value that only ever fails would otherwise seem to matter most for the speed.
+        standings.retain(|standing| standing.cost.is_finite());
         let mut importance = IndexMap::new();
         if standings.len() >= FEWEST_VARIANTS_PER_FACTOR * design.factors.len().max(1) {
-            let shares = Model::fit(design, &standings, None).importance(design);
+            let shares = Model::fit(design, &standings, None).importance(design, &standings);
             let names = design.factors.iter().map(|factor| factor.name.clone());
             importance.extend(names.zip(shares));
             importance.sort_by(|_, a, _, b| b.total_cmp(a));
