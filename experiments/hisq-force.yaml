@@ -3,7 +3,7 @@ description: Link compression and the order of the sweep for the HISQ force
 kernel: hisq-force
 params: {samples: 3}
 factors:
-  reconstruct: [13, 18]
+  reconstruct: [18, 13]
   column: [8, 4, 16]
 metrics:
   force: {json: ms}

@@ -1,5 +1,5 @@
 gputune_family(lattice
-  stencil_double.hip stencil_single.hip nest_gradient.hip rotation.hip link_kernels.hip field.hip
+  stencil_double.hip stencil_single.hip nest_gradient.hip rotation.hip projection.hip link_kernels.hip field.hip
   family.cpp setup.cpp checks.cpp smearing.cpp smearing_benchmark.cpp hisq.cpp force_benchmark.cpp
   reference_algebra.cpp reference_smearing.cpp reference_force.cpp)
 

@@ -24,14 +24,15 @@ PathWeights read_weights(const Params& params) {
 class Force {
 public:
   static int footprint(int reals, bool two_levels) {
-    return reals + 3 * 18 + Hisq::reals_per_link + (two_levels ? 18 + reals : 0);
+    return reals + 2 * 18 + Hisq::reals_per_link + (two_levels ? 2 * 18 + reals : 0);
   }
 
   Force(const Params& params, const Grid& grid, bool two_levels)
       : grid_(grid), weights_(read_weights(params)), two_levels_(two_levels), hisq_(grid),
-        links_(grid, read_reals(params)), source_(grid, 18), long_source_(grid, 18), gradient_(grid, 18) {
+        links_(grid, read_reals(params)), source_(grid, 18), long_source_(grid, 18) {
     generate(params);
     if (!two_levels) return;
+    gradient_ = Field(grid, 18);
     fat_ = Field(grid, 18);
     unitary_ = Field(grid, read_reals(params));
   }
@@ -86,9 +87,9 @@ public:
 
   // That of the staples' gradient, as QUDA has it before the long link and the completion.
   double staples_only_fingerprint(const Params& params) const {
-    hisq_.whole_gradient(weights_, links_, source_, gradient_);
-    change_gauge(params, grid_, 1, true, gradient_);
-    return summarise(params, grid_, gradient_, true).fingerprint;
+    const Field& gradient = hisq_.whole_gradient(weights_, links_, source_);
+    change_gauge(params, grid_, 1, true, gradient);
+    return summarise(params, grid_, gradient, true).fingerprint;
   }
 
   const Links& links() const { return links_; }

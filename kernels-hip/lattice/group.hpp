@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lattice/matrix.hpp"
-#include "portable/simd.hpp"
+#include "portable/rough.hpp"
 
 namespace gputune::lattice {
 
@@ -24,16 +24,6 @@ struct Generator {
     return {a.q01 + b.q01, a.q02 + b.q02, a.q12 + b.q12, a.q00 + b.q00, a.q11 + b.q11};
   }
 };
-
-// The Q for which iQ is the traceless anti-Hermitian part of m.
-template <class Real>
-GT_INLINE Generator<Real> generator_of(const Matrix<Real>& m) {
-  const auto off_diagonal = [&](int i, int j) {
-    return Real(0.5) * Complex<Real>{m[i][j].im + m[j][i].im, m[j][i].re - m[i][j].re};
-  };
-  const Real mean = trace(m).im * Real(1.0 / 3);
-  return {off_diagonal(0, 1), off_diagonal(0, 2), off_diagonal(1, 2), m[0][0].im - mean, m[1][1].im - mean};
-}
 
 // M - M^dagger, which has nine independent reals.
 template <class Real>
@@ -71,7 +61,44 @@ struct Skew {
     }
     return sum;
   }
+  // The Skew of u^dagger M u.
+  friend GT_INLINE Skew carried(const Skew& s, const Matrix<Real>& u) {
+    const Matrix<Real> k = s.matrix();
+    Matrix<Real> turned;
+    GT_UNROLL
+    for (int i = 0; i < 3; ++i) {
+      const int j = (i + 1) % 3, l = (i + 2) % 3;
+      const Row<Real> on_diagonal =
+          k[i][i].im * Row<Real>{{times_i(u[i][0]), times_i(u[i][1]), times_i(u[i][2])}};
+      turned[i] = add_product(add_product(on_diagonal, k[i][j], u[j]), k[i][l], u[l]);
+    }
+    const Matrix<Real> m = adjoint(u) * turned;
+    const Real half = Real(0.5);
+    return {m[0][1], m[0][2], m[1][2], {half * m[0][0].im, half * m[1][1].im, half * m[2][2].im}};
+  }
 };
+
+template <class Real>
+GT_INLINE Skew<Real> skew_of(const Matrix<Real>& m) {
+  return {m[0][1] - conj(m[1][0]),
+          m[0][2] - conj(m[2][0]),
+          m[1][2] - conj(m[2][1]),
+          {m[0][0].im, m[1][1].im, m[2][2].im}};
+}
+
+// The Q for which iQ is the traceless anti-Hermitian part of weight M.
+template <class Real>
+GT_INLINE Generator<Real> generator_of(Real weight, const Skew<Real>& s) {
+  const Real factor = Real(-0.5) * weight;
+  const Real mean = (s.diagonal[0] + s.diagonal[1] + s.diagonal[2]) * (Real(1.0 / 3) * weight);
+  return {factor * times_i(s.s01), factor * times_i(s.s02), factor * times_i(s.s12),
+          weight * s.diagonal[0] - mean, weight * s.diagonal[1] - mean};
+}
+
+template <class Real>
+GT_INLINE Generator<Real> generator_of(const Matrix<Real>& m) {
+  return generator_of(Real(1), skew_of(m));
+}
 
 namespace detail {
 
@@ -87,8 +114,11 @@ constexpr double inverse_factorial(int n) { return n == 0 ? 1 : inverse_factoria
 template <int order, class Real>
 GT_INLINE Quadratic<Real> alternating_series(Real c0, Real c1) {
   constexpr auto coefficient = Scalar<Real>(inverse_factorial(order));
-  if constexpr (order + 2 > (sizeof(Scalar<Real>) == 8 ? 18 : 10)) {
-    return {coefficient, 0, 0};
+  if constexpr (order + 6 > (sizeof(Scalar<Real>) == 8 ? 18 : 10)) {
+    // The last three terms at once, as a compiler may not drop products with zeros.
+    constexpr auto second = Scalar<Real>(inverse_factorial(order + 2));
+    constexpr auto third = Scalar<Real>(inverse_factorial(order + 4));
+    return {coefficient, third * c0, third * c1 - second};
   } else {
     const auto tail = alternating_series<order + 2>(c0, c1);
     return {coefficient - tail.b * c0, -tail.b * c1 - tail.c * c0, -tail.a - tail.c * c1};
@@ -99,45 +129,64 @@ GT_INLINE Quadratic<Real> alternating_series(Real c0, Real c1) {
 template <class Real>
 struct Invariants {
   Real u, v, w;
+  Real inverse_pair_sums = 0; // filled in last
 
   // (s0 + s1)(s0 + s2)(s1 + s2).
   GT_INLINE Real pair_sums() const { return u * v - w; }
 
-  // A Newton step on u^2 - 2v = a and v^2 - 2uw = b.
-  GT_INLINE void refine(Real a, Real b) {
-    const Real first = u * u - 2 * v - a, second = v * v - 2 * w * u - b;
-    const Real rate = 0.5f / Like<Real, float>(pair_sums());
-    const Real du = rate * (v * first + second), dv = rate * (w * first + u * second);
-    u -= du;
-    v -= dv;
+  // A Newton step on u^2 - 2v = a and v^2 - 2uw = b, where `rate` is about 1 / (2 pair_sums()).
+  GT_INLINE void refine(Real a, Real b, Real rate) {
+    const Real first = u * u - (a + 2 * v), second = v * v - (b + 2 * w * u);
+    const Real du = v * first + second, dv = w * first + u * second;
+    u -= rate * du;
+    v -= rate * dv;
   }
 };
 
 // From the squared norms a of a matrix and b of its cofactors, and the modulus w of its
 // determinant. Eigenvalues of M^dagger M would square the condition number; these do not.
+//
+// The square roots come within 2 % of u and v, two steps reach single precision, and two more double.
 template <class Real>
 GT_INLINE Invariants<Real> invariants(Real a, Real b, Real w) {
   using Single = Like<Real, float>;
-  Invariants<Single> rough{0, sqrtf(3 * Single(b)), Single(w)};
-  rough.u = sqrtf(Single(a) + 2 * rough.v);
-  rough.v = sqrtf(Single(b) + 2 * rough.u * rough.w);
-  rough.u = sqrtf(Single(a) + 2 * rough.v);
+  Invariants<Single> rough{0, rough_sqrt(3 * Single(b)), Single(w)};
+  rough.u = rough_sqrt(Single(a) + 2 * rough.v);
+  rough.v = rough_sqrt(Single(b) + 2 * rough.u * rough.w);
+  rough.u = rough_sqrt(Single(a) + 2 * rough.v);
   GT_UNROLL
-  for (int i = 0; i < 2; ++i) rough.refine(Single(a), Single(b));
+  for (int i = 0; i < 2; ++i) rough.refine(Single(a), Single(b), 0.5f * rough_inverse(rough.pair_sums()));
   Invariants<Real> exact{rough.u, rough.v, w};
+  const Real rate = 0.5f * rough_inverse(rough.pair_sums());
   GT_UNROLL
-  for (int i = 0; i < 2; ++i) exact.refine(a, b);
+  for (int i = 0; i < 2; ++i) exact.refine(a, b, rate);
+  exact.inverse_pair_sums = refined_inverse(exact.pair_sums(), 2 * rate);
   return exact;
 }
 
+// The polynomial with these coefficients, from the constant upwards.
+template <class Single, class... Floats>
+GT_INLINE Single polynomial([[maybe_unused]] Single x, float constant, Floats... higher) {
+  if constexpr (sizeof...(higher) == 0)
+    return constant;
+  else
+    return constant + x * polynomial(x, higher...);
+}
+
 // exp(-i arg(phase) / 3): a single-precision guess, then one step of third order.
+//
+// With c = cos(arg / 2) and s = sin(arg / 2), both cos(arg / 3) and sin(arg / 3) / s are smooth functions of
+// c. The polynomials are their least-squares fits at Chebyshev nodes of [0, 1], and are within 1.2e-6.
 template <class Real>
 GT_INLINE Complex<Real> inverse_cube_root(Complex<Real> phase) {
   using Single = Like<Real, float>;
-  const Single x = atan2f(Single(phase.im), Single(phase.re)) * (-1.0f / 3), s = x * x;
-  const Complex<Real> guess{
-      1 + s * (-1.0f / 2 + s * (1.0f / 24 + s * (-1.0f / 720 + s * (1.0f / 40320)))),
-      x + x * s * (-1.0f / 6 + s * (1.0f / 120 + s * (-1.0f / 5040 + s * (1.0f / 362880))))};
+  const Single c = rough_sqrt(0.5f * fabs(Single(1 + phase.re)));
+  const Single s = rough_sqrt(0.5f * fabs(Single(1 - phase.re)));
+  const Single cosine = polynomial(c, 0.500000163f, 0.57733346f, -0.11082304f, 0.0515479101f, -0.0265382179f,
+                                   0.0106230496f, -0.00214344816f);
+  const Single sine = s * polynomial(c, 0.866024258f, -0.333214303f, 0.238497252f, -0.18357852f, 0.123513163f,
+                                     -0.0569698821f, 0.0123955276f);
+  const Complex<Real> guess{cosine, GT_SELECT(Single(phase.im) < 0, sine, -sine)};
   const Complex<Real> error = add_product(Complex<Real>{1, 0}, -(phase * guess), guess * guess);
   const Complex<Real> slope{Real(1.0 / 3) + Real(2.0 / 9) * error.re, Real(2.0 / 9) * error.im};
   return add_product(guess, guess, error * slope);
@@ -199,29 +248,36 @@ GT_INLINE Matrix<Real> renormalised(Matrix<Real> m) {
   return m;
 }
 
-// The polar decomposition M = W H, in closed form.
+// The polar decomposition M = W H, in closed form, for an M whose largest entries are of order 1.
 template <class Real>
 class Polar {
 public:
   GT_INLINE explicit Polar(const Matrix<Real>& m) {
     const Matrix<Real> cofactors{{cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1])}};
     const Complex<Real> determinant = dot(m[0], cofactors[0]);
-    const Real modulus = sqrt(norm(determinant));
+    // A determinant that is too small for single precision to square is rounding error, and counts as 0.
+    const Real square = norm(determinant);
+    const auto has_phase = square > Real(Scalar<Real>(1e-36));
+    const Real inverse_modulus = refined_inverse_sqrt(GT_SELECT(has_phase, square, Real(1)));
+    phase_ = GT_SELECT(has_phase, inverse_modulus * determinant, (Complex<Real>{1, 0}));
     const Matrix<Real> gram = from_upper(m * adjoint(m));
-    s_ = detail::invariants(trace(gram).re, inner(cofactors, cofactors), modulus);
-    phase_ = GT_SELECT(modulus > 0, (1 / modulus) * determinant, (Complex<Real>{1, 0}));
-    const Matrix<Real> factor = add_diagonal(Real(-1) * gram, {s_.u * s_.u - s_.v, 0});
+    s_ = detail::invariants(trace(gram).re, inner(cofactors, cofactors), square * inverse_modulus);
+    // (u^2 - v - gram) m + u phase cofactors. The terms that need no invariant come first, so that they
+    // overlap with its iteration.
     GT_UNROLL
     for (int i = 0; i < 3; ++i) {
-      scaled_[i] = add_product((s_.u * phase_) * cofactors[i], factor[i], m);
+      const int j = (i + 1) % 3, k = (i + 2) % 3;
+      const Row<Real> other_rows = add_product(-gram[i][j] * m[j], -gram[i][k], m[k]);
+      const Real diagonal = s_.u * s_.u - s_.v - gram[i][i].re;
+      scaled_[i] = add_product(other_rows + diagonal * m[i], s_.u * phase_, cofactors[i]);
     }
   }
 
-  GT_INLINE Matrix<Real> unitary() const { return (1 / s_.pair_sums()) * scaled_; }
+  GT_INLINE Matrix<Real> unitary() const { return s_.inverse_pair_sums * scaled_; }
 
   // W divided by the principal cube root of its determinant.
   GT_INLINE Matrix<Real> special_unitary() const {
-    const Complex<Real> scale = (1 / s_.pair_sums()) * detail::inverse_cube_root(phase_);
+    const Complex<Real> scale = s_.inverse_pair_sums * detail::inverse_cube_root(phase_);
     return from_two_rows(scale * scaled_);
   }
 

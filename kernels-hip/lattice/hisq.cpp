@@ -9,14 +9,7 @@
 namespace gputune::lattice {
 namespace {
 
-std::array<int, 3> others(int mu) { return {(mu + 1) % 4, (mu + 2) % 4, (mu + 3) % 4}; }
-
-// The coefficients of the three lines in hisq.hpp.
-struct NestWeights {
-  double one, three, five, seven;
-  double across;   // of the sum over rho: 1 or 0
-  double repeated; // of inner_nu in outer_nu
-};
+std::array<int, 3> others(int mu) { return {transverse(mu, 0), transverse(mu, 1), transverse(mu, 2)}; }
 
 // The Lepage term joins the other paths if the ratio of its weight to c7 is moderate. Otherwise that ratio
 // would magnify rounding errors, and the term gets a nest of its own.
@@ -65,35 +58,13 @@ public:
     launch_pass(hisq_.grid_, pass);
   }
 
-  // The same as build_first_level(), as the work of one thread in the launch of another direction.
-  void plan_first_level(const Plane& source, Phase (&phases)[NestGradient::phase_count]) const {
+  FirstLevel first_level(const Plane& source) const {
+    FirstLevel level{{}, source};
     for (int rank = 0; rank < 3; ++rank) {
-      const int nu = others(mu_)[rank];
-      const Rung of_source{source, 1, {}, 0, plane(outer_adjoint, nu)};
-      const Rung of_links{links_[mu_], c_.seven, {}, c_.five, plane(inner, nu)};
-      phases[rank] = {Task::first_level, true, mu_, nu, rank, {of_source, of_links}};
+      level.planes[FirstLevel::inner][rank] = plane(inner, transverse(mu_, rank));
+      level.planes[FirstLevel::outer_adjoint][rank] = plane(outer_adjoint, transverse(mu_, rank));
     }
-  }
-
-  // It needs the first level. A thread's first sum is outer_nu, and its second the adjoint of inner_nu.
-  NestGradient group_gradient(const Plane& source, bool is_first_nest) const {
-    NestGradient pass{mu_, links_, {}, {}, c_.five, hisq_.gradient(), is_first_nest};
-    pass.terms[3] = {c_.one, source};
-    for (int rank = 0; rank < 3; ++rank) {
-      const int nu = others(mu_)[rank];
-      pass.terms[rank] = {c_.three, plane(outer_adjoint, nu)};
-      for (int i = 0; i < 2; ++i) {
-        const int rank_of_rho = (rank + 1 + i) % 3, rho = others(mu_)[rank_of_rho],
-                  sigma = remaining(nu, rho);
-        const Rung for_outer{plane(inner, sigma), c_.across, plane(outer_adjoint, nu), c_.three};
-        const Rung for_inner_adjoint{plane(outer_adjoint, sigma), c_.across, plane(inner, nu)};
-        Phase& phase = pass.phases[rank][i];
-        phase = {Task::second_level, i == 0, mu_, rho, rank_of_rho, {for_outer, for_inner_adjoint}};
-        if (phase.starts_sums) phase.repeated = c_.repeated;
-      }
-      pass.phases[rank][2] = {Task::close, false, mu_, nu, rank, {{source, 1}, {links_[mu_], c_.seven}}};
-    }
-    return pass;
+    return level;
   }
 
   Pass fat_link(const Plane& fat) const {
@@ -156,9 +127,18 @@ private:
   int mu_;
 };
 
-Hisq::Hisq(const Grid& grid) : grid_(grid), work_{{grid, 18}, {grid, 18}, {grid, 18}} {
-  for (Links& part : gradient_.at_start) part = gradient_parts_.emplace_back(grid, GroupGradient::reals);
-  for (Links& part : gradient_.at_end) part = gradient_parts_.emplace_back(grid, GroupGradient::reals);
+Hisq::Hisq(const Grid& grid)
+    : grid_(grid), work_{{grid, 18}, {grid, 18}, {grid, 18}},
+      whole_gradient_(grid, 2 * GroupGradient::reals) {
+  for (int mu = 0; mu < 4; ++mu) {
+    char* first = static_cast<char*>(whole_gradient_[mu].data);
+    gradient_.at_start[0].along[mu] = {first, GroupGradient::reals};
+    gradient_.at_start[1].along[mu] = {first + Field::plane_bytes(grid, GroupGradient::reals),
+                                       GroupGradient::reals};
+  }
+  for (int part = 2; part < GroupGradient::parts_at_start; ++part)
+    gradient_.at_start[part] = other_parts_.emplace_back(grid, GroupGradient::reals);
+  for (Links& part : gradient_.at_end) part = other_parts_.emplace_back(grid, GroupGradient::reals);
 }
 
 void Hisq::fatten(const PathWeights& weights, const Links& links, const Links& fat) const {
@@ -176,27 +156,28 @@ void Hisq::staples_gradient(const PathWeights& weights, const Links& links, cons
     const auto nest = [&](int mu) { return Nest(*this, nest_weights, links, mu); };
     nest(0).build_first_level(&source[0]);
     for (int mu = 0; mu < 4; ++mu) {
-      NestGradient pass = nest(mu).group_gradient(source[mu], is_first_nest);
-      if (mu < 3) nest(mu + 1).plan_first_level(source[mu + 1], pass.phases[3]);
+      NestGradient pass{mu, links,     nest_weights, nest(mu).first_level(source[mu]),
+                        {}, gradient_, is_first_nest};
+      if (mu < 3) pass.next_level = nest(mu + 1).first_level(source[mu + 1]);
       launch_nest_gradient(grid_, pass);
     }
     is_first_nest = false;
   }
 }
 
-void Hisq::whole_gradient(const PathWeights& weights, const Links& links, const Links& source,
-                          const Links& gradient) const {
+const Field& Hisq::whole_gradient(const PathWeights& weights, const Links& links, const Links& source) const {
   bool adds = false;
   for (const NestWeights& nest_weights : nests_for(weights)) {
     for (int mu = 0; mu < 4; ++mu) {
       const Nest nest(*this, nest_weights, links, mu);
       nest.build_first_level(&source[mu]);
       nest.build_second_level(true);
-      launch_pass(grid_, nest.whole_gradient(source[mu], gradient, adds));
+      launch_pass(grid_, nest.whole_gradient(source[mu], whole_gradient_, adds));
       adds = true;
     }
   }
-  remove_backtracking(grid_, links, source, weights.lepage, gradient);
+  remove_backtracking(grid_, links, source, weights.lepage, whole_gradient_);
+  return whole_gradient_;
 }
 
 } // namespace gputune::lattice

@@ -36,9 +36,8 @@ public:
   const GroupGradient& gradient() const { return gradient_; }
 
   // The g for any dU, which is what QUDA has before it completes a force. No force needs it, and it takes
-  // longer.
-  void whole_gradient(const PathWeights& weights, const Links& links, const Links& source,
-                      const Links& gradient) const;
+  // longer. It and gradient() overwrite each other.
+  const Field& whole_gradient(const PathWeights& weights, const Links& links, const Links& source) const;
 
   // A field that is free between calls.
   const Field& spare() const { return work_[0]; }
@@ -48,7 +47,8 @@ private:
 
   const Grid& grid_;
   Field work_[3];
-  std::vector<Field> gradient_parts_;
+  Field whole_gradient_; // also holds the first two parts of gradient_
+  std::vector<Field> other_parts_;
   GroupGradient gradient_;
 };
 

@@ -1,66 +1,57 @@
-// From the first level of a nest to its gradient in one launch, so that outer_nu and inner_adjoint_nu never
-// reach device memory. hisq.hpp describes the nest.
+// From the first level of a nest to its gradient in one launch, so that the second level never reaches device
+// memory. hisq.hpp describes the nest.
 //
-// The action is a sum of plaquettes. Two of their sides are links along nu, `near` at x and `far` at x + mu.
+// The action is a sum of plaquettes. Two of their sides are links along rho, `near` at x and `far` at x + mu.
 // The other two, the rungs, are fields on the links along mu. A staple is a plaquette without its rung at x,
-// so whoever has a staple and that rung gets the gradients of both sides in two half products.
+// so whoever has a staple can close it with that rung, and gets the gradients of both sides.
 //
-// A site has four threads, and each keeps two sums of staples in registers. In a phase it takes the upper and
-// the lower staple of two fields along one direction. With mu = t, those directions are:
+// A site has a thread for each of the six pairs of sides: three directions, above and below. Each keeps its
+// two sides and their gradients in registers, and takes the staples of six rungs. With mu = t, these are the
+// steps of the upper thread along x, where I is inner and O is the adjoint of outer:
 //
-//   phase   thread x   thread y   thread z   fourth thread
-//   0       y          z          x          one direction of the first
-//   1       z          x          y          level of the next mu in
-//   2       x          y          z          each phase
+//   step   rung     its staple is added to     and closed with
+//   0      I_y      outer_z
+//   1      O_y      the adjoint of inner_z
+//   2      I_z      outer_y                    O_y
+//   3      O_z      the adjoint of inner_y     I_y
+//   4      source                              outer_x
+//   5      U                                   the adjoint of inner_x
 //
-// After two phases the sums of thread x are outer_x and inner_adjoint_x. In the third they are the rungs that
-// close its plaquettes. The three threads never work along the same direction at once, so they can add up the
-// sides' gradients in shared memory in a fixed order.
+// The threads along y and z have these directions in rotation, and the lower threads swap steps 0 and 1, and
+// 2 and 3. So in a step all six add to different sums, which are in shared memory. A plaquette of steps 0 and
+// 1 is closed by the thread at its other rung, in step 2 or 3.
 //
-// A table directs all of this through one loop. Code of its own for each phase does not fit in the
-// instruction cache of an H100, which then waits for instructions a third of the time.
+// The two threads of a direction are the halves of one wave. A fourth wave computes the first level of the
+// next mu meanwhile, and the gradient that has no staple.
 #pragma once
 
 #include "lattice/stencil.hpp"
 
 namespace gputune::lattice {
 
-// The field whose staples belong to one of a thread's two sums.
-struct Rung {
-  Plane plane;
-  double weight;
-  Plane opposite = {}; // under Task::second_level, the rung at x that closes the upper staple
-  double start = 0;    // in a phase that starts its sums, this one becomes that multiple of the link
-  Plane result = {};   // under Task::first_level
+// The coefficients of the three lines in hisq.hpp.
+struct NestWeights {
+  double one, three, five, seven;
+  double across;   // of the sum over rho: 1 or 0
+  double repeated; // of inner_nu in outer_nu
 };
 
-enum class Task {
-  nothing,
-  first_level,  // adds the staples to the sums, and stores those
-  second_level, // adds the staples to the sums, and closes the upper ones
-  close         // closes the staples with the sums
-};
+// The directions other than mu, by their rank from 0 to 2.
+GT_INLINE int transverse(int mu, int rank) { return (mu + 1 + rank) & 3; }
 
-struct Phase {
-  Task task = Task::nothing;
-  bool starts_sums = false;
-  int mu = 0, nu = 0;
-  int rank = 0; // of nu among the three directions
-  // The first has 18 reals. Under Task::close the second is the links along mu.
-  Rung rungs[2] = {};
-  double repeated = 0; // each sum gains this multiple of the other rung's opposite
+// What a nest's first level holds for each rank. The staples of the first kind make outer, and those of the
+// second the adjoint of inner.
+struct FirstLevel {
+  static constexpr int inner = 0, outer_adjoint = 1;
+  Plane planes[2][3];
+  Plane source;
 };
 
 struct NestGradient {
-  static constexpr int threads_per_site = 4, phase_count = 3;
   int mu;
   Links links;
-  Phase phases[threads_per_site][phase_count];
-
-  // The gradient that a link along mu has without a staple: these terms, and a multiple of the second sums.
-  Term terms[4];
-  double weight_of_second_sums;
-
+  NestWeights weights;
+  FirstLevel level, next_level; // the second is written, unless mu is the last direction
   GroupGradient gradient;
   bool is_first_nest; // otherwise every part of the gradient already holds a sum
 };

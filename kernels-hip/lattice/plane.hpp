@@ -222,6 +222,20 @@ GT_INLINE void store(const Plane& plane, Like<Real, int> site, const Matrix<Real
   Slot<Real, Su3>(plane, site).store(m);
 }
 
+// Asks for a site's numbers in the second-level cache, where no registers are free to read them early.
+template <class Real, int Reals>
+GT_INLINE void prefetch([[maybe_unused]] const Plane& plane, [[maybe_unused]] Like<Real, int> site) {
+#ifdef __CUDA_ARCH__
+  const auto ask = [](const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); };
+  const Numbers<Real> numbers(plane, Reals, site);
+  // Two neighbouring sites share their 32 bytes of cache, so each asks for half of the numbers.
+  const Complex<Real>* first = &numbers.at(site & 1);
+  GT_UNROLL
+  for (int k = 0; k < Reals / 4; ++k) ask(first + 2 * k * run_length);
+  ask(&numbers.real(Reals - 1));
+#endif
+}
+
 // For planes that are known to hold 18 reals.
 template <class Real>
 GT_INLINE Matrix<Real> load_full(const Plane& plane, Like<Real, int> site) {

@@ -1,9 +1,9 @@
 #include "lattice/smearing.hpp"
 
 #include "lattice/link_kernels.hpp"
-#include "lattice/rotation.hpp"
 
 #include <algorithm>
+#include <bitset>
 
 namespace gputune::lattice {
 namespace {
@@ -56,7 +56,7 @@ std::vector<Stage> Smearing::plan(const Links& from, const Links& to) const {
   const double rho = update_.rho, epsilon = update_.epsilon;
   switch (update_.method) {
   case Method::ape:
-    return {{"step", staples, launcher(ape_pass(from, to))}};
+    return {{"step", staples, projection(update_.alpha, update_.dimensions(), {whole_cell(from, to)}, from)}};
   case Method::stout:
     return {{"step", staples, rotation({}, rho, 0, from, to)}};
   case Method::over_improved:
@@ -69,16 +69,45 @@ std::vector<Stage> Smearing::plan(const Links& from, const Links& to) const {
   }
 }
 
-Pass Smearing::ape_pass(const Links& from, const Links& to) const {
-  Pass pass{Finish::project};
-  pass.gauge_field = from;
-  const double weight = update_.alpha / (2 * (update_.dimensions() - 1));
-  for (int mu : update_.directions()) {
-    pass.add(Output{mu, to[mu]});
-    pass.add(Term{1 - update_.alpha, from[mu]});
-    for (int nu : update_.directions(mu)) pass.add(Staples{weight, nu, from[nu], from[mu], from[nu]});
+bool Smearing::has_cell_kernels() const { return fields_[0][0].reals == 12 && !GT_LATTICE_STAGE_LINKS; }
+
+// All active directions, with plain staples.
+Cell Smearing::whole_cell(const Links& from, const Links& to) const {
+  const std::vector<int> directions = update_.directions();
+  Cell cell{};
+  for (int i = 0; i < update_.dimensions(); ++i) {
+    cell.directions[i] = directions[i];
+    cell.results[i] = to[directions[i]];
+    for (Plane& side : cell.sides[i]) side = from[directions[i]];
   }
-  return pass;
+  return cell;
+}
+
+// Projects (1 - alpha) times a link plus alpha times the mean of its staples.
+Step Smearing::projection(double alpha, int dimensions, const std::vector<Cell>& cells,
+                          const Links& from) const {
+  // A positive factor does not change a projection, and this one keeps the sum in the range of Polar.
+  const double scale = std::abs(1 - alpha) + std::abs(alpha);
+  const double link_weight = (1 - alpha) / scale, staple_weight = alpha / scale / (2 * (dimensions - 1));
+  if (has_cell_kernels()) {
+    CellProjection pass{from, link_weight, staple_weight, dimensions, int(cells.size())};
+    std::copy(cells.begin(), cells.end(), pass.cells);
+    return [this, pass] { launch_projection(grid_, pass); };
+  }
+  Pass pass{Finish::project};
+  // Only the sides of APE smearing and of HYP's first level are the links themselves.
+  if (cells[0].sides[0][1].data == from[cells[0].directions[0]].data) pass.gauge_field = from;
+  for (const Cell& cell : cells) {
+    for (int i = 0; i < dimensions; ++i) {
+      pass.add(Output{cell.directions[i], cell.results[i]});
+      pass.add(Term{link_weight, from[cell.directions[i]]});
+      for (int j = 0; j < dimensions; ++j)
+        if (j != i)
+          pass.add(Staples{staple_weight, cell.directions[j], cell.sides[j][i], cell.sides[i][j],
+                           cell.sides[j][i]});
+    }
+  }
+  return launcher(pass);
 }
 
 // One stout step, or one stage of a flow. Plain staples of 12 reals have the kernel of rotation.hip.
@@ -88,10 +117,9 @@ Pass Smearing::ape_pass(const Links& from, const Links& to) const {
 // multiplied in. That leaves 39 products per link of the 84 in the definition.
 Step Smearing::rotation(const Exponent& exponent, double staple_weight, double rectangle_weight,
                         const Links& from, const Links& to) const {
-  if (!update_.has_rectangles() && from[0].reals == 12 && !GT_LATTICE_STAGE_LINKS) {
-    PlaquetteRotation pass{from, to, generator_, update_.dimensions(), {}, staple_weight, exponent};
-    const std::vector<int> directions = update_.directions();
-    std::copy(directions.begin(), directions.end(), pass.directions);
+  if (!update_.has_rectangles() && has_cell_kernels()) {
+    const CellRotation pass{from,     generator_,           staple_weight,
+                            exponent, update_.dimensions(), whole_cell(from, to)};
     return [this, pass] { launch_rotation(grid_, pass); };
   }
   Pass pass{Finish::exponentiate, exponent}, wide;
@@ -121,7 +149,9 @@ std::vector<Stage> Smearing::flow_stages(const Links& from, const Links& to) con
   const bool improved = update_.has_rectangles();
   std::vector<Stage> stages;
   for (int i = 0; i < 3; ++i) {
-    const Exponent exponent{steps[i] * update_.epsilon, carries[i], i < 2};
+    // The kept generator includes the step of its own stage.
+    const Exponent exponent{steps[i] * update_.epsilon, i == 0 ? 0 : carries[i] * steps[i] / steps[i - 1],
+                            i < 2};
     stages.push_back(
         {"stage " + std::to_string(i + 1),
          nominal(improved ? 85 : 13, improved ? 74 : 20, generator_transfers[i]),
@@ -130,47 +160,46 @@ std::vector<Stage> Smearing::flow_stages(const Links& from, const Links& to) con
   return stages;
 }
 
-// A link of the first level is named by the direction of its staples, one of the second level in four
-// dimensions by the direction that it leaves out.
 std::vector<Stage> Smearing::hyp_levels(const Links& from, const Links& to) const {
-  const auto decorated = [&](int level, int mu, int nu) {
-    return decorated_[level][nu - (nu > mu) - (nu > update_.ignored)][mu];
+  const Step first = hyp_level(update_.alpha3, 2, from, to), second = hyp_level(update_.alpha2, 3, from, to);
+  if (update_.dimensions() == 3)
+    return {{"level 1", nominal(12, 15), first}, {"level 2", nominal(10, 14), second}};
+  return {{"level 1", nominal(18, 22), first},
+          {"level 2", nominal(30, 40), second},
+          {"level 3", nominal(14, 20), hyp_level(update_.alpha1, 4, from, to)}};
+}
+
+// A level smears the links within every set of `dimensions` directions. The sides of a plaquette are those of
+// the level before, smeared in the set without the plaquette's other direction. So within xyz, the sides of
+// an xy plaquette are the x links smeared in xz and the y links smeared in yz.
+Step Smearing::hyp_level(double alpha, int dimensions, const Links& from, const Links& to) const {
+  using Set = std::bitset<4>;
+  const auto smeared = [&](int mu, const Set& set) {
+    if (set.count() == 1) return from[mu];
+    if (int(set.count()) == update_.dimensions()) return to[mu];
+    // A pair is named by its other direction, and a triple by the one that it leaves out.
+    const bool is_pair = set.count() == 2;
+    const std::vector<int> others = update_.directions(mu);
+    int rank = 0;
+    while (set[others[rank]] != is_pair) ++rank;
+    return decorated_[is_pair ? 0 : 1][rank][mu];
   };
-  const auto start = [&](Pass& pass, int mu, const Plane& result, double alpha) {
-    pass.add(Output{mu, result});
-    pass.add(Term{1 - alpha, from[mu]});
-  };
-  const auto add_second_level = [&](Pass& pass, int mu, int left_out, const Plane& result) {
-    start(pass, mu, result, update_.alpha2);
-    for (int rho : update_.directions(mu)) {
-      if (rho == left_out) continue;
-      const int sigma = 6 - mu - left_out - rho;
-      const Plane side = decorated(0, rho, sigma);
-      pass.add(Staples{update_.alpha2 / 4, rho, side, decorated(0, mu, sigma), side});
-    }
-  };
-  const bool spatial = update_.dimensions() == 3;
-  Pass first{Finish::project}, second = first, third = first;
-  first.gauge_field = from;
-  for (int mu : update_.directions()) {
-    if (spatial)
-      add_second_level(second, mu, update_.ignored, to[mu]);
-    else
-      start(third, mu, to[mu], update_.alpha1);
-    for (int nu : update_.directions(mu)) {
-      start(first, mu, decorated(0, mu, nu), update_.alpha3);
-      first.add(Staples{update_.alpha3 / 2, nu, from[nu], from[mu], from[nu]});
-      if (spatial) continue;
-      add_second_level(second, mu, nu, decorated(1, mu, nu));
-      const Plane side = decorated(1, nu, mu);
-      third.add(Staples{update_.alpha1 / 6, nu, side, decorated(1, mu, nu), side});
+  std::vector<Cell> cells;
+  for (unsigned bits = 0; bits < 16; ++bits) {
+    const Set set(bits);
+    std::vector<int> directions;
+    for (int mu : update_.directions())
+      if (set[mu]) directions.push_back(mu);
+    if (int(set.count()) != dimensions || directions.size() != set.count()) continue;
+    Cell& cell = cells.emplace_back();
+    for (int i = 0; i < dimensions; ++i) {
+      cell.directions[i] = directions[i];
+      cell.results[i] = smeared(directions[i], set);
+      for (int j = 0; j < dimensions; ++j)
+        if (j != i) cell.sides[i][j] = smeared(directions[i], Set(set).reset(directions[j]));
     }
   }
-  if (spatial)
-    return {{"level 1", nominal(12, 15), launcher(first)}, {"level 2", nominal(10, 14), launcher(second)}};
-  return {{"level 1", nominal(18, 22), launcher(first)},
-          {"level 2", nominal(30, 40), launcher(second)},
-          {"level 3", nominal(14, 20), launcher(third)}};
+  return projection(alpha, dimensions, cells, from);
 }
 
 Step Smearing::launcher(const Pass& pass) const {

@@ -1,8 +1,8 @@
 // Smearing and gradient flow, as sequences of launches.
 #pragma once
 
+#include "lattice/cell.hpp"
 #include "lattice/setup.hpp"
-#include "lattice/stencil.hpp"
 #include "lattice/updates.hpp"
 
 namespace gputune::lattice {
@@ -28,8 +28,11 @@ private:
   std::vector<Stage> flow_stages(const Links& from, const Links& to) const;
   Step rotation(const Exponent& exponent, double staple_weight, double rectangle_weight, const Links& from,
                 const Links& to) const;
-  Pass ape_pass(const Links& from, const Links& to) const;
+  Step projection(double alpha, int dimensions, const std::vector<Cell>& cells, const Links& from) const;
+  Step hyp_level(double alpha, int dimensions, const Links& from, const Links& to) const;
+  Cell whole_cell(const Links& from, const Links& to) const;
   Step launcher(const Pass& pass) const;
+  bool has_cell_kernels() const;
   Work nominal(int products, int link_transfers, int full_transfers = 0) const;
 
   const Grid& grid_;

@@ -29,7 +29,7 @@ struct Term {
 enum class Finish {
   store,       // C
   project,     // the projection of C onto SU(3)
-  exponentiate // exp(step X) U, where X = TA(C U^dagger) + carry X
+  exponentiate // exp(X) U, where X = step TA(C U^dagger) + carry X
 };
 
 struct Output {

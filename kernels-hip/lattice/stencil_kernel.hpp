@@ -41,9 +41,9 @@ struct Stencil {
       store<Real, Su3>(output.result, x.index, Polar<Real>(sum).special_unitary());
     } else {
       const Mat link = load<Real, Su3>(output.link, x.index);
-      store<Real, Su3>(
-          output.result, x.index,
-          rotated(link, generator_of(sum * adjoint(link)), pass.exponent, output.generator, x.index));
+      const Generator<Real> generator = generator_of(Real(pass.exponent.step), skew_of(sum * adjoint(link)));
+      store<Real, Su3>(output.result, x.index,
+                       rotated(link, generator, pass.exponent, output.generator, x.index));
     }
   }
 };

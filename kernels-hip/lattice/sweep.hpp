@@ -8,10 +8,13 @@
 
 namespace gputune::lattice {
 
-// For a number that all threads of a wave share. On AMD the tables that it indexes stay in scalar registers.
+// For a number that all threads of a wave share, and all call this with. What is computed from it then stays
+// in scalar registers.
 GT_DEVICE_INLINE unsigned same_in_wave(unsigned number) {
-#ifdef __HIP_DEVICE_COMPILE__
+#if defined(__HIP_DEVICE_COMPILE__)
   return __builtin_amdgcn_readfirstlane(number);
+#elif defined(__CUDA_ARCH__)
+  return __shfl_sync(0xFFFFFFFF, number, 0);
 #else
   return number;
 #endif
@@ -70,20 +73,22 @@ struct Items {
   }
 };
 
-// The sites in groups of one wave each, in the order of the sweep. For kernels whose waves work together.
+// The sites in groups of a wave or half a wave, in the order of the sweep. For kernels whose waves work
+// together.
 template <class Place>
 struct SiteGroups {
   Items<Place> items;
+  int size;
   Divisor in_tile;
   unsigned count;
 
-  explicit SiteGroups(const Grid& grid)
-      : items(grid, 1), in_tile(grid.tiling.sites() / lanes_per_output),
+  SiteGroups(const Grid& grid, int sites)
+      : items(grid, 1), size(sites), in_tile(grid.tiling.sites() / sites),
         count(unsigned(grid.tiling.blocks() * in_tile.value())) {}
 
-  // `lane` counts Places, of which a group has lanes_per_output / Items::width.
+  // `lane` counts Places, of which a group has size / Items::width.
   GT_DEVICE_INLINE bool locate(unsigned group, int lane, Place& x) const {
-    const int position = in_tile.split(group) * lanes_per_output + lane * items.width;
+    const int position = in_tile.split(group) * size + lane * items.width;
     return items.locate(group, position, x);
   }
 };

@@ -15,6 +15,8 @@
 
 #include "portable/launch.hpp"
 
+#include <mutex>
+
 #ifndef GT_GPU
 #include "portable/buffer.hpp"
 
@@ -27,6 +29,9 @@ struct Shape {
   Index blocks;
   int threads;
   std::size_t shared_bytes = 0; // the sum of shared_size() over the body's arrays
+  // For a kernel whose threads always need the same shared memory each: NVIDIA's first-level cache gets the
+  // shared memory that its blocks do not need. The driver would set aside about twice as much as they do.
+  bool prefers_cache = false;
 };
 
 template <class T>
@@ -85,11 +90,33 @@ public:
   GT_DEVICE_INLINE Block(Index index, char* shared) : shared_(shared), index_(index) {}
   GT_DEVICE_INLINE int size() const { return blockDim.x; }
   GT_DEVICE_INLINE void sync() const { __syncthreads(); }
+  // The same for waves that have taken different branches, each as a whole, and so call this in different
+  // places.
+  GT_DEVICE_INLINE void sync_across_branches() const {
+#ifdef GT_BACKEND_ROCM
+    __syncthreads(); // s_barrier only counts the waves that arrive
+#else
+    asm volatile("barrier.sync 1, %0;" ::"r"(blockDim.x) : "memory");
+#endif
+  }
+  // A barrier within each wave, which is 64 threads under ROCm and 32 otherwise. All threads must call it.
+  GT_DEVICE_INLINE void sync_wave() const {
+#ifdef GT_BACKEND_ROCM
+    if (warpSize < 64) return sync_across_branches(); // a Radeon runs 64 threads as two waves
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+    __builtin_amdgcn_wave_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+#else
+    __syncwarp();
+#endif
+  }
 #else
   Block(Index index, const Shape& shape, char* shared)
       : shared_(shared), index_(index), shared_end_(shared + shape.shared_bytes), size_(shape.threads) {}
   int size() const { return size_; }
   void sync() const {}
+  void sync_across_branches() const {}
+  void sync_wave() const {}
 #endif
   GT_DEVICE_INLINE Index index() const { return index_; }
 
@@ -181,6 +208,17 @@ __global__ void GT_LAUNCH_BOUNDS(MaxThreads, NvidiaBlocks, AmdWaves)
   Block block(first + blockIdx.x, reinterpret_cast<char*>(block_memory));
   body(block);
 }
+
+#ifdef GT_BACKEND_CUDA
+// Sets aside the share of a multiprocessor's shared memory that holds as many blocks as its registers do.
+template <class Kernel>
+void leave_the_rest_to_cache(Kernel kernel, const Shape& shape) {
+  int blocks = 0;
+  GT_CALL(OccupancyMaxActiveBlocksPerMultiprocessor, &blocks, kernel, shape.threads, shape.shared_bytes);
+  const int percent = int(ceil_div(100 * blocks * shape.shared_bytes, device().shared_bytes));
+  GT_CALL(FuncSetAttribute, kernel, cudaFuncAttributePreferredSharedMemoryCarveout, std::min(percent, 100));
+}
+#endif
 } // namespace detail
 #endif
 
@@ -195,6 +233,8 @@ void launch_blocks(const Stream& stream, const Shape& shape, const Body& body) {
     // CUDA grants more than 48 KiB, reductions included, only on request.
     if (shape.shared_bytes > 32768)
       GT_CALL(FuncSetAttribute, kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(shape.shared_bytes));
+    static std::once_flag is_set;
+    if (shape.prefers_cache) std::call_once(is_set, [&] { detail::leave_the_rest_to_cache(kernel, shape); });
 #endif
     kernel<<<unsigned(blocks), shape.threads, shape.shared_bytes, native(stream)>>>(first, body);
     check_call(GT_API(GetLastError)(), "a kernel launch");

@@ -134,10 +134,6 @@ struct Simd {
     for (int lane = 0; lane < Count; ++lane) values[lane] = std::sqrt(values[lane]);
     return load(values, Count);
   }
-  friend Simd sqrtf(Simd a) { return sqrt(a); }
-  friend Simd atan2f(Simd y, Simd x) {
-    return of([&](int lane) { return std::atan2(y[lane], x[lane]); });
-  }
 
 private:
   template <class Value, int... Lane>

@@ -32,7 +32,7 @@ const RUNS: [&str; 16] = [
 ];
 
 /// The rows of the manual's table: a title, a run, and a part of the name of the kernel's C++ type.
-const ROWS: [(&str, &str, &str); 20] = [
+const ROWS: [(&str, &str, &str); 22] = [
     ("`spline`, single", "spline", "Evaluate"),
     ("`spline`, double", "spline precision=double", "Evaluate"),
     ("`distance`", "distance", "Measure"),
@@ -48,7 +48,17 @@ const ROWS: [(&str, &str, &str); 20] = [
         "delayed-update rank=64",
         "FlushBand",
     ),
-    ("`ape` and `hyp`", "hyp", "Stencil"),
+    ("`hyp`, level 1", "hyp", "PlaneProjection"),
+    (
+        "`hyp`, level 2, and 3D `ape`",
+        "hyp",
+        "Projection<double, 3>",
+    ),
+    (
+        "`hyp`, level 3, and 4D `ape`",
+        "hyp",
+        "Projection<double, 4>",
+    ),
     ("`stout` and `wilson-flow`", "wilson-flow", "Rotation"),
     (
         "The same, single",
@@ -348,6 +358,7 @@ fn the_kernels_suit_gfx90a_and_gfx942_as_the_manual_says() {
         for name in [
             "lattice::Stencil<",
             "lattice::Rotation<",
+            "Projection<",
             "lattice::GradientOfNest<",
         ] {
             assert_without(kernels, name, |instruction| {

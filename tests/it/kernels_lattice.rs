@@ -198,6 +198,8 @@ fn the_flow_is_integrated_to_third_order() {
 fn rough_fields_and_large_steps_match_the_reference() {
     let cases = [
         ("ape", "alpha=1"),
+        ("ape", "alpha=-3"),
+        ("ape", "alpha=1e12"),
         ("hyp", ""),
         ("stout", "rho=3"),
         ("symanzik-flow", "epsilon=0.5"),
@@ -226,8 +228,13 @@ fn a_long_unstable_run_stays_in_the_group() {
 
 #[test]
 fn the_launch_shape_changes_no_bit() {
-    for kernel in ["hyp", "hisq-force"] {
-        let Some(expected) = values(kernel, "lattice=10x14x6x4") else {
+    // On its lattice, the blocks of `stout` take two groups of sites.
+    for (kernel, params) in [
+        ("hyp", "lattice=10x14x6x4"),
+        ("hisq-force", "lattice=10x14x6x4"),
+        ("stout", "lattice=8x8x12x12 dir-ignore=4"),
+    ] {
+        let Some(expected) = values(kernel, params) else {
             return;
         };
         for shape in [
@@ -237,7 +244,7 @@ fn the_launch_shape_changes_no_bit() {
             "dies=64 tile=5",
         ] {
             assert_eq!(
-                values(kernel, &format!("lattice=10x14x6x4 {shape}")).unwrap(),
+                values(kernel, &format!("{params} {shape}")).unwrap(),
                 expected,
                 "{kernel} {shape}"
             );
@@ -335,10 +342,11 @@ fn a_force_that_is_not_completed_on_64_sites_fails() {
 fn one_link_that_is_smeared_a_millionth_too_far_fails() {
     let fault = Fault {
         file: "lattice/rotation.hip",
-        correct: "Real(pass.weight) * sum",
+        correct: "Real(pass.staple_weight * pass.exponent.step)",
         wrong: "Real::of([&](int lane) { \
-                  return Scalar<Real>(pass.weight * (t.x.index[lane] == 4000 && mu == 1 ? 1.000001 : 1)); \
-                }) * sum",
+                  const bool is_wrong = at.x.index[lane] == 4000 && rank == 1; \
+                  return Scalar<Real>(pass.staple_weight * (is_wrong ? 1.000001 : 1)); \
+                })",
     };
     fault.is_caught("stout", &["lattice=8x8x8x16"], "translated");
 }
