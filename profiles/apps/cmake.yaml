@@ -53,8 +53,16 @@ rules:
     fix: remove it there, or check that it is the same
   - id: unoptimised
     when: {tree: true, not: [{files: {file: CMakeLists.txt, contains: CMAKE_BUILD_TYPE}}, {setting: {CMAKE_BUILD_TYPE: "*"}}]}
-    note: Neither the project nor the plan names a build type, and CMake's default does not optimise.
+    note: Neither the top CMakeLists.txt nor the plan names a build type, and CMake's default does not optimise.
     fix: pass --set CMAKE_BUILD_TYPE=Release
+  - id: optimised-despite-flags
+    when:
+      tree: true
+      files: {file: CMakeLists.txt, contains: '(?m)^[^#\n]*(\bNOT\s+CMAKE_BUILD_TYPE\b.*\bNOT\s+CMAKE_CXX_FLAGS\b|\bNOT\s+CMAKE_CXX_FLAGS\b.*\bNOT\s+CMAKE_BUILD_TYPE\b)'}
+      setting: {CMAKE_CXX_FLAGS: "?*"}
+      not: [{setting: {CMAKE_CXX_FLAGS: "*-O*"}}, {variable: {CXXFLAGS: "*-O*"}}, {variable: {CMAKE_BUILD_TYPE: "?*"}}]
+    set: {CMAKE_BUILD_TYPE: Release}
+    reason: With any CMAKE_CXX_FLAGS, this project chooses no build type and is not optimised.
   # AMReX enables Fortran only with an option, which its own rule follows.
   - id: fortran
     when:

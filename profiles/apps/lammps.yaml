@@ -75,6 +75,17 @@ rules:
     append: {CMAKE_CXX_FLAGS: -munsafe-fp-atomics}
     reason: As in LAMMPS's HIP preset. Without it, gfx90a adds forces in a compare-and-swap loop.
     source: https://github.com/lammps/lammps/blob/develop/cmake/presets/kokkos-hip.cmake
+  - id: all-through-nvcc
+    when: {backend: cuda, app: <2026}
+    append: {CMAKE_CXX_FLAGS: -DKOKKOS_DEPENDENCE}
+    reason: These releases give nvcc's flags to files that Kokkos leaves to the host compiler. This sends those to nvcc too.
+    source: https://github.com/lammps/lammps/issues/4525
+  - id: optimised
+    when:
+      setting: {CMAKE_CXX_FLAGS: "?*"}
+      not: [{setting: {CMAKE_CXX_FLAGS: "*-O*"}}, {variable: {CXXFLAGS: "*-O*"}}, {variable: {CMAKE_BUILD_TYPE: "?*"}}]
+    set: {CMAKE_BUILD_TYPE: Release}
+    reason: With any CMAKE_CXX_FLAGS, LAMMPS chooses no build type and is not optimised.
   - {id: science, keep: KOKKOS_PREC, reason: "It changes the results, so it is yours to choose."}
 
   # The releases of 2024 bundle Kokkos 4.2 to 4.4, those of 2025 4.5 to 4.7, and those of 2026 Kokkos 5.

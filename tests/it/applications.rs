@@ -521,6 +521,41 @@ fn what_an_application_cannot_build_is_refused() {
 }
 
 #[test]
+fn a_plans_flags_do_not_cost_lammps_its_optimisation() {
+    for arch in ["gfx90a", "sm_90"] {
+        let mut sandbox = Sandbox::new();
+        let arguments = format!("--app lammps@2025 --arch {arch}");
+        assert_eq!(
+            sandbox.planned(&arguments).value("CMAKE_BUILD_TYPE"),
+            Some("Release")
+        );
+        let debug = sandbox.planned(&format!("{arguments} --set CMAKE_BUILD_TYPE=Debug"));
+        assert_eq!(debug.value("CMAKE_BUILD_TYPE"), Some("Debug"));
+        sandbox.set("CXXFLAGS", "-O2");
+        assert_eq!(sandbox.planned(&arguments).value("CMAKE_BUILD_TYPE"), None);
+    }
+}
+
+/// Otherwise the host compiler gets `-Xcudafe` for main.cpp, and the build fails at its last file.
+#[test]
+fn lammps_before_2026_sends_every_file_to_nvcc() {
+    for (arguments, is_needed) in [
+        ("lammps@2025 --arch sm_90", true),
+        ("lammps@2026 --arch sm_90", false),
+        ("lammps@2025 --arch gfx90a", false),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.planned(&format!("--app {arguments}"));
+        let cache = sandbox.read(".gputune/cache.cmake");
+        assert_eq!(
+            cache.contains("-DKOKKOS_DEPENDENCE"),
+            is_needed,
+            "{arguments}"
+        );
+    }
+}
+
+#[test]
 fn a_toolkit_that_is_known_to_fail_is_refused() {
     let sandbox = lammps([4, 7, 0], "");
     let with = |cuda: &str, arguments: &str| {

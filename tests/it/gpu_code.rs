@@ -156,6 +156,38 @@ fn a_compiler_that_the_project_sets_after_its_first_lines_counts() {
 }
 
 #[test]
+fn code_for_amd_is_optimised_although_flags_switch_the_projects_default_off() {
+    let library = "add_library(demo main.cpp)\n\
+                   target_compile_options(demo PRIVATE -xhip --offload-arch=gfx90a)";
+    let default = "if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CXX_FLAGS)\n\
+                   set(CMAKE_BUILD_TYPE Release CACHE STRING \"\" FORCE)\nendif()";
+    let Some(hip) = tools::debian_hip() else {
+        return;
+    };
+    let arguments = format!(
+        "tree --toolkit {} --arch gfx90a --build-dir build",
+        hip.display()
+    );
+    for (body, is_in_top_file) in [(default, true), ("include(default.cmake)", false)] {
+        let Some(mut sandbox) = project(&format!("{body}\n{library}")) else {
+            return;
+        };
+        sandbox.write("tree/default.cmake", default);
+        sandbox.set("CXXFLAGS", "-Wall");
+        let outcome = sandbox.configure(&arguments).succeeds();
+        let cache = sandbox.read("build/CMakeCache.txt");
+        assert_eq!(
+            cache.contains("CMAKE_BUILD_TYPE:STRING=Release"),
+            is_in_top_file
+        );
+        assert_eq!(
+            outcome.stderr.contains("without optimisation"),
+            !is_in_top_file
+        );
+    }
+}
+
+#[test]
 fn commands_that_cannot_tell_do_not_fail() {
     for (body, reason) in [
         ("add_library(demo INTERFACE)", "compiles nothing"),

@@ -100,6 +100,14 @@ pub fn interpret(language: &str, compiler: &str, flags: &[String]) -> Compiled {
     }
 }
 
+/// Whether a command for AMD GPUs optimises. hipcc does unless it is told otherwise, and Clang does not.
+pub fn optimises(compiler: &str, flags: &[String]) -> bool {
+    match flags.iter().rfind(|flag| flag.starts_with("-O")) {
+        Some(level) => level != "-O0",
+        None => compiler == "hipcc",
+    }
+}
+
 fn turns_offload_on(flag: &str) -> bool {
     OFFLOAD_FLAGS.iter().any(|start| flag.starts_with(start))
         && !HOST_ONLY_VALUES.iter().any(|end| flag.ends_with(end))

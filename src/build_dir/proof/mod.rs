@@ -38,6 +38,8 @@ struct Commands<'a> {
     sources: usize,
     /// Sources that are compiled for every planned architecture.
     planned_sources: usize,
+    /// Whether any of those is optimised.
+    optimises: bool,
     by_architecture: BTreeMap<Arch, BTreeSet<&'a str>>,
     /// GPU code that lacks a planned architecture.
     for_other_gpus: BTreeSet<&'a str>,
@@ -90,6 +92,11 @@ pub fn prove_gpu_code(
         let (count, all) = (commands.planned_sources, commands.sources);
         let message = format!("{count} of {all} sources are compiled for {planned}.");
         findings.push(Finding::note(PROVED, message));
+        if is_unoptimised_by_accident(plan, &cache, &commands) {
+            let message = format!("In {place}, the GPU code is compiled without optimisation.");
+            let finding = Finding::warning("gpu-code-unoptimised", message);
+            findings.push(finding.fix(command_with("-DCMAKE_BUILD_TYPE=Release")));
+        }
         if !commands.for_other_gpus.is_empty() {
             let names = some_of(&commands.for_other_gpus);
             let message =
@@ -126,6 +133,14 @@ pub fn prove_gpu_code(
         findings.push(finding);
     }
     Ok(findings)
+}
+
+/// A build type is someone's choice, even if it is Debug. nvcc optimises device code without one.
+fn is_unoptimised_by_accident(plan: &Plan, cache: &Cache, commands: &Commands<'_>) -> bool {
+    let has_build_type = ["CMAKE_BUILD_TYPE", "CMAKE_CONFIGURATION_TYPES"]
+        .iter()
+        .any(|name| cache.get(name).is_some_and(|value| !value.is_empty()));
+    plan.backend == Backend::Rocm && !commands.optimises && !has_build_type
 }
 
 /// The verdict on a folder none of whose commands names an architecture.
@@ -170,11 +185,8 @@ fn read_commands<'a>(plan: &Plan, cache: &Cache, targets: &'a [Target]) -> Comma
             let cached = cache.get(&format!("CMAKE_{}_COMPILER", group.language));
             let compiler = group.compiler.as_deref().or(cached);
             let compiler = compiler.and_then(|path| path.rsplit('/').next());
-            let compiled = flags::interpret(
-                &group.language,
-                compiler.unwrap_or_default(),
-                &group.flags(),
-            );
+            let (compiler, flags) = (compiler.unwrap_or_default(), group.flags());
+            let compiled = flags::interpret(&group.language, compiler, &flags);
             tracing::debug!("{name}: {count} {} sources: {compiled:?}", group.language);
             match compiled {
                 Compiled::ForCpu => {}
@@ -186,6 +198,7 @@ fn read_commands<'a>(plan: &Plan, cache: &Cache, targets: &'a [Target]) -> Comma
                     let archs = Vec::from_iter(archs);
                     if plan.arch.iter().all(|arch| arch.is_among(&archs)) {
                         commands.planned_sources += count;
+                        commands.optimises |= flags::optimises(compiler, &flags);
                     } else {
                         commands.for_other_gpus.insert(name);
                     }
