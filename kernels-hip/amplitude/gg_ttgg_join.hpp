@@ -44,8 +44,8 @@ private:
           constexpr Order order =
               with_halves_swapped(Order::at(decltype(outer)::value), decltype(inner)::value);
           constexpr int flow = order.rank();
-          const Complex<T> value = contract(table.bra(order[0], order[1], actual).load(),
-                                            table.ket(order[2], order[3], actual).load());
+          const Complex<T> value =
+              contract(table.bra(order[0], order[1], actual), table.ket(order[2], order[3], actual));
           flows[flow] = {real_sign * value.re, imaginary_sign * value.im};
         });
       }
@@ -80,14 +80,11 @@ private:
     if constexpr (Length == 4)
       return table.amplitude_of_all(Rank, s);
     else if constexpr (Length == 2)
-      return table.factor_between(a, d, s) *
-             contract(table.line_between(a, d, s).load(), table.current(b, c, s).load());
+      return table.factor_between(a, d, s) * contract(table.line_between(a, d, s), table.current(b, c, s));
     else if constexpr (Start == 0)
-      return table.factor_before(d, s) *
-             contract(table.line_before(d, s).load(), table.current(a, b, c, s).load());
+      return table.factor_before(d, s) * contract(table.line_before(d, s), table.current(a, b, c, s));
     else
-      return table.factor_after(a, s) *
-             contract(table.line_after(a, s).load(), table.current(b, c, d, s).load());
+      return table.factor_after(a, s) * contract(table.line_after(a, s), table.current(b, c, d, s));
   }
 
   // Bit 0 of `which` swaps the last two gluons, and bit 1 the first two.

@@ -6,35 +6,6 @@
 
 namespace gputune::amplitude {
 
-// Entries of a table are stored component by component, so that threads reading different entries use
-// different memory banks.
-template <class T>
-struct StoredWave {
-  Complex<T>* first;
-  int stride;
-
-  GT_INLINE Wave<T> load() const { return {{first[0], first[stride], first[2 * stride], first[3 * stride]}}; }
-  GT_INLINE void store(const Wave<T>& wave) const {
-    for (int i = 0; i < 4; ++i) first[i * stride] = wave.c[i];
-  }
-};
-
-// A real vector is stored as two pairs, so that it takes two wide reads.
-template <class T>
-struct StoredVector {
-  Complex<T>* first;
-  int stride;
-
-  GT_INLINE Vector<T> load() const {
-    const Complex<T> low = first[0], high = first[stride];
-    return {low.re, low.im, high.re, high.im};
-  }
-  GT_INLINE void store(const Vector<T>& vector) const {
-    first[0] = {vector.e, vector.x};
-    first[stride] = {vector.y, vector.z};
-  }
-};
-
 // Keeps the later reads of the table from being moved above this call. Compilers would otherwise make all
 // reads first, and then spill the values. All threads of a wave must call it.
 GT_DEVICE_INLINE void keep_loads_below() {

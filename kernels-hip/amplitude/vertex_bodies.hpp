@@ -16,6 +16,19 @@ struct Slash {
       : plus(a.e + a.z), minus(a.e - a.z), up{a.x, a.y}, down{a.x, -a.y} {}
 };
 
+template <class T>
+GT_DEVICE_INLINE Complex<T> sum_of_products(const Wave<T>& a, const Wave<T>& b) {
+  Complex<T> sum = a.c[0] * b.c[0];
+  GT_UNROLL
+  for (int i = 1; i < 4; ++i) sum = add_product(sum, a.c[i], b.c[i]);
+  return sum;
+}
+
+template <class T>
+GT_DEVICE_INLINE Complex<T> sum_of_products(const Wave<T>& a, const Vector<T>& b) {
+  return add_product(add_product(add_product(b.e * a.c[0], b.x, a.c[1]), b.y, a.c[2]), b.z, a.c[3]);
+}
+
 } // namespace detail
 
 template <class T>
@@ -67,17 +80,12 @@ GT_VERTEX void vvvv(Vector<T>& sum, Input<Vector<T>> a, Input<Vector<T>> b, Inpu
 
 template <class T>
 GT_VERTEX Complex<T> contract(Input<Wave<T>> bra, Input<Wave<T>> ket) {
-  Complex<T> sum = bra.c[0] * ket.c[0];
-  GT_UNROLL
-  for (int i = 1; i < 4; ++i) sum = add_product(sum, bra.c[i], ket.c[i]);
-  return sum;
+  return detail::sum_of_products(bra, ket);
 }
 
 template <class T>
 GT_VERTEX Complex<T> contract(Input<Wave<T>> line, Input<Vector<T>> current) {
-  return add_product(
-      add_product(add_product(current.e * line.c[0], current.x, line.c[1]), current.y, line.c[2]), current.z,
-      line.c[3]);
+  return detail::sum_of_products(line, current);
 }
 
 } // namespace gputune::amplitude

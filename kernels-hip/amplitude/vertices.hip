@@ -3,6 +3,11 @@
 
 namespace gputune::amplitude {
 
+template <class T, class Stored>
+GT_VERTEX Complex<T> contract(StoredWave<T> left, Stored right) {
+  return detail::sum_of_products(left.load(), right.load());
+}
+
 #define GT_VERTICES(T)                                                                                       \
   template GT_DEVICE void ffv_bra(Wave<T>&, const Wave<T>&, const Vector<T>&);                               \
   template GT_DEVICE void ffv_ket(Wave<T>&, const Vector<T>&, const Wave<T>&);                               \
@@ -13,7 +18,9 @@ namespace gputune::amplitude {
                               const Momentum<T>&);                                                           \
   template GT_DEVICE void vvvv(Vector<T>&, const Vector<T>&, const Vector<T>&, const Vector<T>&);            \
   template GT_DEVICE Complex<T> contract(const Wave<T>&, const Wave<T>&);                                    \
-  template GT_DEVICE Complex<T> contract(const Wave<T>&, const Vector<T>&);
+  template GT_DEVICE Complex<T> contract(const Wave<T>&, const Vector<T>&);                                  \
+  template GT_DEVICE Complex<T> contract(StoredWave<T>, StoredWave<T>);                                      \
+  template GT_DEVICE Complex<T> contract(StoredWave<T>, StoredVector<T>);
 
 GT_VERTICES(Lanes<double>)
 GT_VERTICES(Lanes<float>)

@@ -61,6 +61,17 @@ GT_VERTEX Complex<T> contract(Input<Wave<T>> bra, Input<Wave<T>> ket);
 template <class T>
 GT_VERTEX Complex<T> contract(Input<Wave<T>> line, Input<Vector<T>> current);
 
+// Either of those two, for entries of a table. With relocatable device code the vertex loads them itself,
+// because loaded entries would be passed on the stack, which makes gg-ttgg twice as slow.
+template <class T, class Stored>
+#if GT_AMPLITUDE_RDC
+GT_VERTEX Complex<T> contract(StoredWave<T> left, Stored right);
+#else
+GT_DEVICE_INLINE Complex<T> contract(StoredWave<T> left, Stored right) {
+  return contract(left.load(), right.load());
+}
+#endif
+
 // bra (slash(q) + mass)
 template <class T>
 GT_DEVICE_INLINE Wave<T> propagate_bra(const Wave<T>& bra, const Momentum<T>& q, T mass) {

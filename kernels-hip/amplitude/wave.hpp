@@ -55,6 +55,35 @@ struct Wave {
   }
 };
 
+// Entries of a table are stored component by component, so that threads reading different entries use
+// different memory banks.
+template <class T>
+struct StoredWave {
+  Complex<T>* first;
+  int stride;
+
+  GT_INLINE Wave<T> load() const { return {{first[0], first[stride], first[2 * stride], first[3 * stride]}}; }
+  GT_INLINE void store(const Wave<T>& wave) const {
+    for (int i = 0; i < 4; ++i) first[i * stride] = wave.c[i];
+  }
+};
+
+// A real vector is stored as two pairs, so that it takes two wide reads.
+template <class T>
+struct StoredVector {
+  Complex<T>* first;
+  int stride;
+
+  GT_INLINE Vector<T> load() const {
+    const Complex<T> low = first[0], high = first[stride];
+    return {low.re, low.im, high.re, high.im};
+  }
+  GT_INLINE void store(const Vector<T>& vector) const {
+    first[0] = {vector.e, vector.x};
+    first[stride] = {vector.y, vector.z};
+  }
+};
+
 // One event in each lane of T, from a batch that is stored component by component, so that loads coalesce.
 template <class T>
 struct EventMomenta {
