@@ -120,6 +120,21 @@ public:
 #endif
   GT_DEVICE_INLINE Index index() const { return index_; }
 
+  // A barrier for shared memory within each team of `size` consecutive threads, a power of two. Every thread
+  // calls it. A team that fits in a wave does not wait for the others.
+  GT_DEVICE_INLINE void sync_team([[maybe_unused]] int size) const {
+#ifdef GT_DEVICE_PASS
+    if (size > warpSize) return sync();
+#ifdef GT_BACKEND_ROCM
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+    __builtin_amdgcn_wave_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+#else
+    __syncwarp();
+#endif
+#endif
+  }
+
   // The next `count` elements of shared memory, aligned to 16 bytes.
   template <class T>
   GT_DEVICE_INLINE T* shared(std::size_t count) {

@@ -26,7 +26,8 @@ Flush<Real> choose_flush(Run& run, int n, int rank, int threads = 1024) {
   const bool on_hopper = wanted == "fastest" && device().arch == "sm_90";
   Flush<Real> clustered, on_matrix_units;
   if (on_hopper) clustered = plan_cluster_flush<Real>(padded(n), rank, threads);
-  if (wanted == "matrix" || (on_hopper && !clustered)) on_matrix_units = plan_matrix_flush<Real>(rank);
+  if (wanted == "matrix" || (on_hopper && !clustered))
+    on_matrix_units = plan_matrix_flush<Real>(padded(n), rank);
   if (wanted == "matrix" && !on_matrix_units)
     throw UsageError("flush=matrix needs gfx90a, gfx942, sm_90 or later, and this is " + device().name +
                      ": use flush=portable");

@@ -42,7 +42,7 @@ Flush<Real> plan_plain_flush(int stride, int rank);
 
 // The same kernel on the matrix units. Empty for devices without them.
 template <class Real>
-Flush<Real> plan_matrix_flush(int rank);
+Flush<Real> plan_matrix_flush(int stride, int rank);
 
 // For NVIDIA GPUs with thread block clusters, in blocks of at most `threads`. Empty for other devices, for
 // ranks above 32, and for matrices too large for a cluster's shared memory.

@@ -35,6 +35,7 @@ struct Tile {
   static constexpr int rows = band / threads_down, span = packs * parts * width;
   // The length of the inner index in one multiply_add. It divides every padded row.
   static constexpr int depth = padded(1);
+  static constexpr bool plain = std::is_same_v<Unit, PlainUnit>;
 
   using Vector = Pack<Lanes<Real>>;
   Vector sums[rows][packs];
@@ -50,12 +51,28 @@ struct Tile {
     }
   }
 
+  // What to store in the place of sums[i][j], if the tile is to be a left factor.
+  //
+  // In a `Turned` factor, each square of `width` packs from a thread's consecutive rows is transposed. With a
+  // width of 2, the packs (a0 a1) of row a and (b0 b1) of row b become (a0 b0) and (a1 b1). One step of the
+  // inner index then loads only its own numbers, which frees registers. Only plain products on a GPU read it.
+  template <bool Turned>
+  GT_DEVICE_INLINE Vector pack(int i, int j) const {
+    if constexpr (Turned) {
+      Vector turned;
+      for (int l = 0; l < width; ++l) turned[l] = sums[i - i % width + l][j][i % width];
+      return turned;
+    } else {
+      return sums[i][j];
+    }
+  }
+
   // Adds left (band x depth) times right (depth x span). The whole team calls it.
-  template <int LeftPitch, int RightPitch>
+  template <int LeftPitch, int RightPitch, bool Turned = false>
   GT_DEVICE_INLINE void multiply_add(int thread, const Real* left, const Real* right) {
     left += Unit::row(thread) * LeftPitch;
-    if constexpr (std::is_same_v<Unit, PlainUnit>)
-      add_plainly<threads_down * LeftPitch, RightPitch>(left, right + column(Unit::part(thread), 0));
+    if constexpr (plain)
+      add_plainly<threads_down * LeftPitch, RightPitch, Turned>(left, right + column(Unit::part(thread), 0));
     else
       add_by_unit<threads_down * LeftPitch, RightPitch>(thread, left, right);
   }
@@ -66,8 +83,22 @@ private:
     return (value / width * parts + part) * width + value % width;
   }
 
-  template <int RowStep, int RightPitch>
+  // The left factor's entry in the thread's row i, at step k of the inner index.
+  template <int RowStep, bool Turned>
+  GT_DEVICE_INLINE static Real left_entry(const Real* left, int i, int k) {
+    if constexpr (Turned)
+      return load(left + (i - i % width + k % width) * RowStep + k - k % width)[i % width];
+    else if constexpr (on_gpu)
+      return load(left + i * RowStep + k - k % width)[k % width];
+    else
+      return left[i * RowStep + k];
+  }
+
+  // Odd rows run backwards, so that each multiply-add shares a factor with the one before it. An H100 keeps
+  // that factor at hand; reading three doubles from registers takes it three cycles instead of two.
+  template <int RowStep, int RightPitch, bool Turned>
   GT_DEVICE_INLINE void add_plainly(const Real* left, const Real* right) {
+    constexpr int count = packs * Vector::width;
     Tile tile = *this;
     // A GPU loads a pack of the left factor for several steps, so those steps are unrolled.
     constexpr int unrolled = on_gpu ? depth : 1;
@@ -76,12 +107,12 @@ private:
       for (int k = first; k < first + unrolled; ++k) {
         GT_UNROLL
         for (int i = 0; i < rows; ++i) {
-          const Real a =
-              on_gpu ? load(left + i * RowStep + k / width * width)[k % width] : left[i * RowStep + k];
+          const Real a = left_entry<RowStep, Turned>(left, i, k);
           GT_UNROLL
-          for (int j = 0; j < packs; ++j) {
-            const Vector b = load_as_lanes(right + k * RightPitch + column(0, j * width));
-            for (int l = 0; l < Vector::width; ++l) tile.sums[i][j][l] += a * b[l];
+          for (int step = 0; step < count; ++step) {
+            const int value = i % 2 == 0 ? step : count - 1 - step;
+            const int j = value / Vector::width, l = value % Vector::width;
+            tile.sums[i][j][l] += a * load_as_lanes(right + k * RightPitch + column(0, j * width))[l];
           }
         }
       }
