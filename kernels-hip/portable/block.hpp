@@ -125,13 +125,7 @@ public:
   GT_DEVICE_INLINE void sync_team([[maybe_unused]] int size) const {
 #ifdef GT_DEVICE_PASS
     if (size > warpSize) return sync();
-#ifdef GT_BACKEND_ROCM
-    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
-    __builtin_amdgcn_wave_barrier();
-    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
-#else
-    __syncwarp();
-#endif
+    sync_wave();
 #endif
   }
 
