@@ -523,7 +523,7 @@ fn what_an_application_cannot_build_is_refused() {
 #[test]
 fn a_plans_flags_do_not_cost_lammps_its_optimisation() {
     for arch in ["gfx90a", "sm_90"] {
-        let mut sandbox = Sandbox::new();
+        let sandbox = Sandbox::new();
         let arguments = format!("--app lammps@2025 --arch {arch}");
         assert_eq!(
             sandbox.planned(&arguments).value("CMAKE_BUILD_TYPE"),
@@ -531,8 +531,11 @@ fn a_plans_flags_do_not_cost_lammps_its_optimisation() {
         );
         let debug = sandbox.planned(&format!("{arguments} --set CMAKE_BUILD_TYPE=Debug"));
         assert_eq!(debug.value("CMAKE_BUILD_TYPE"), Some("Debug"));
-        sandbox.set("CXXFLAGS", "-O2");
-        assert_eq!(sandbox.planned(&arguments).value("CMAKE_BUILD_TYPE"), None);
+        for (name, value) in [("CXXFLAGS", "-O2"), ("CMAKE_BUILD_TYPE", "Debug")] {
+            let mut sandbox = Sandbox::new();
+            sandbox.set(name, value);
+            assert_eq!(sandbox.planned(&arguments).value("CMAKE_BUILD_TYPE"), None);
+        }
     }
 }
 
