@@ -21,6 +21,7 @@ use crate::base::list::first_few;
 use crate::base::{Finding, Result, quote};
 use crate::machine::{Arch, Backend, Wrapper};
 use crate::plan::Plan;
+use crate::probe::files::file_name;
 use crate::resolve::Compatibility;
 use crate::tables::Tables;
 pub use built::prove_from_built_files;
@@ -183,9 +184,8 @@ fn read_commands<'a>(plan: &Plan, cache: &Cache, targets: &'a [Target]) -> Comma
             let count = group.source_indexes.len();
             commands.sources += count;
             let cached = cache.get(&format!("CMAKE_{}_COMPILER", group.language));
-            let compiler = group.compiler.as_deref().or(cached);
-            let compiler = compiler.and_then(|path| path.rsplit('/').next());
-            let (compiler, flags) = (compiler.unwrap_or_default(), group.flags());
+            let path = group.compiler.as_deref().or(cached).unwrap_or_default();
+            let (compiler, flags) = (file_name(Path::new(path)), group.flags());
             let compiled = flags::interpret(&group.language, compiler, &flags);
             tracing::debug!("{name}: {count} {} sources: {compiled:?}", group.language);
             match compiled {

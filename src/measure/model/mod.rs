@@ -90,8 +90,8 @@ impl Model {
             let seen = standings.iter().map(|standing| levels_of(standing)[index]);
             let seen = Vec::from_iter(seen.sorted().dedup());
             let mut variance = 0.0;
-            for place in spread_over(standings.len(), VARIANTS_SAMPLED) {
-                let mut levels = levels_of(&standings[place]).to_vec();
+            for rank in spread_over(standings.len(), VARIANTS_SAMPLED) {
+                let mut levels = levels_of(&standings[rank]).to_vec();
                 let mut scores = Vec::new();
                 for place in spread_over(seen.len(), LEVELS_SAMPLED) {
                     levels[index] = seen[place];
